@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# Guests, tests, lint and benchmarks. See Documentation/testing.md.
+
+KERNEL ?= 6.12
+CPUS ?= 2
+GUEST_BUILD = $(BUILD)/$(KERNEL)
+
+.PHONY: vm guest-programs unit-programs
+
+# CMD is shell text for the guest, so make must not expand the dollars in it.
+unexport CMD
+vm: export VM_COMMAND := $(value CMD)
+vm:
+	@tests/tools/vm -k $(KERNEL) -b $(GUEST_BUILD) -c $(CPUS) -a '$(APPEND)' \
+		-q '$(QEMU_ARGS)' -- "$$VM_COMMAND"
+
+# Test programs are found by file name.
+test_binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
+test_depfile = $(BUILD)/tests/deps/$(subst /,-,$<).d
+test_compile = mkdir -p $(@D) $(BUILD)/tests/deps && \
+	$(CC) $(USER_CFLAGS) -MMD -MP -MF $(test_depfile) -pthread -o $@ $<
+
+# A test may include any source file of the tool, so it gets the same libraries.
+TEST_LIBS = -Wl,--as-needed \
+	$(shell pkg-config --libs liburing libtracefs libtraceevent libdeflate libdw) -lm
+KSELFTEST = -isystem $(shell tests/tools/linux-source)/tools/testing/selftests
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The 32-bit asm/ headers are the 64-bit ones, which only gcc-multilib links up.
+M32 = $(if $(CROSS_COMPILE),,-m32 -idirafter /usr/include/x86_64-linux-gnu)
+
+guest-programs: $(call test_binaries,programs) $(call test_binaries,guest)
+unit-programs: $(call test_binaries,unit)
+
+$(BUILD)/tests/programs/%: tests/programs/%.c
+	$(test_compile) -static $(if $(filter %32,$*),$(M32))
+
+$(BUILD)/tests/guest/%: tests/guest/%.c
+	$(test_compile) $(KSELFTEST) $(TEST_LIBS)
+
+$(BUILD)/tests/unit/%: tests/unit/%.c
+	$(test_compile) $(KSELFTEST) $(SANITIZE) $(TEST_LIBS)
+
+-include $(wildcard $(BUILD)/tests/deps/*.d)
