@@ -5,7 +5,7 @@ KERNEL ?= 6.12
 CPUS ?= 2
 GUEST_BUILD = $(BUILD)/$(KERNEL)
 
-.PHONY: vm guest-programs unit-programs
+.PHONY: vm test demo guest-programs
 
 # CMD is shell text for the guest, so make must not expand the dollars in it.
 unexport CMD
@@ -13,6 +13,12 @@ vm: export VM_COMMAND := $(value CMD)
 vm:
 	@tests/tools/vm -k $(KERNEL) -b $(GUEST_BUILD) -c $(CPUS) -a '$(APPEND)' \
 		-q '$(QEMU_ARGS)' -- "$$VM_COMMAND"
+
+test:
+	@set -f; tests/run -k $(KERNEL) -b $(BUILD) $(TESTS)
+
+demo:
+	@tests/tools/demo $(KERNEL) $(GUEST_BUILD) $(BUILD)/demo.pftrace
 
 # Test programs are found by file name.
 test_binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
@@ -29,7 +35,6 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fram
 M32 = $(if $(CROSS_COMPILE),,-m32 -idirafter /usr/include/x86_64-linux-gnu)
 
 guest-programs: $(call test_binaries,programs) $(call test_binaries,guest)
-unit-programs: $(call test_binaries,unit)
 
 $(BUILD)/tests/programs/%: tests/programs/%.c
 	$(test_compile) -static $(if $(filter %32,$*),$(M32))
