@@ -2,10 +2,11 @@
 # Guests, tests, lint and benchmarks. See Documentation/testing.md.
 
 KERNEL ?= 6.12
+KERNELS ?= 6.1 6.12 6.12-rt 7.3 6.12-arm64 clang
 CPUS ?= 2
 GUEST_BUILD = $(BUILD)/$(KERNEL)
 
-.PHONY: vm test demo guest-programs
+.PHONY: vm test matrix demo lint bench guest-programs sparse-tool
 
 # CMD is shell text for the guest, so make must not expand the dollars in it.
 unexport CMD
@@ -17,8 +18,20 @@ vm:
 test:
 	@set -f; tests/run -k $(KERNEL) -b $(BUILD) $(TESTS)
 
+matrix:
+	@set -f; tests/tools/matrix '$(KERNELS)' -b $(BUILD) $(TESTS)
+
 demo:
 	@tests/tools/demo $(KERNEL) $(GUEST_BUILD) $(BUILD)/demo.pftrace
+
+lint:
+	@tests/tools/lint $(BUILD) $(CHECKS)
+
+bench:
+	@KERNEL=$(KERNEL) PBTRACE_BUILD=$(GUEST_BUILD) tests/bench/run $(TRACERS)
+
+sparse-tool: tool
+	find user -name '*.c' | xargs -n1 cgcc -no-compile $(USER_CFLAGS)
 
 # Test programs are found by file name.
 test_binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
