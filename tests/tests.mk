@@ -37,11 +37,10 @@ sparse-tool: tool
 test_binaries = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
 test_depfile = $(BUILD)/tests/deps/$(subst /,-,$<).d
 test_compile = mkdir -p $(@D) $(BUILD)/tests/deps && \
-	$(CC) $(USER_CFLAGS) -MMD -MP -MF $(test_depfile) -pthread -o $@ $<
+	$(CC) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -MF $(test_depfile) -o $@ $<
 
 # A test may include any source file of the tool, so it gets the same libraries.
-TEST_LIBS = -Wl,--as-needed \
-	$(shell pkg-config --libs liburing libtracefs libtraceevent libdeflate libdw) -lm
+TEST_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 KSELFTEST = -isystem $(shell tests/tools/linux-source)/tools/testing/selftests
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # The 32-bit asm/ headers are the 64-bit ones, which only gcc-multilib links up.
@@ -52,10 +51,10 @@ guest-programs: $(call test_binaries,programs) $(call test_binaries,guest)
 $(BUILD)/tests/programs/%: tests/programs/%.c
 	$(test_compile) -static $(if $(filter %32,$*),$(M32))
 
-$(BUILD)/tests/guest/%: tests/guest/%.c
+$(BUILD)/tests/guest/%: tests/guest/%.c | $(BUILD)/user/syscall_names.h
 	$(test_compile) $(KSELFTEST) $(TEST_LIBS)
 
-$(BUILD)/tests/unit/%: tests/unit/%.c
+$(BUILD)/tests/unit/%: tests/unit/%.c | $(BUILD)/user/syscall_names.h
 	$(test_compile) $(KSELFTEST) $(SANITIZE) $(TEST_LIBS)
 
 -include $(wildcard $(BUILD)/tests/deps/*.d)
