@@ -23,10 +23,12 @@ enum {
 	PF_PACKET_FTRACE_STATS		= 34,
 	PF_PACKET_SYSTEM_INFO		= 45,
 	PF_PACKET_COMPRESSED		= 50,
+	PF_PACKET_CLOCK_ID		= 58,
 	PF_PACKET_DEFAULTS		= 59,
 	PF_PACKET_TRACK_DESCRIPTOR	= 60,
 	PF_PACKET_PERF_SAMPLE		= 66,
 	PF_PACKET_TRACE_ATTRIBUTES	= 126,
+	PF_PACKET_ZSTD_COMPRESSED	= 133,
 };
 
 /* Values of PF_PACKET_SEQUENCE_FLAGS. */
@@ -41,6 +43,17 @@ enum {
 };
 
 enum { PF_EVENT_TIMESTAMP = 1, PF_EVENT_PID = 2 };
+
+/* An older way to describe an event, which repeats every name in every event. */
+enum { PF_EVENT_GENERIC = 327 };
+enum { PF_GENERIC_NAME = 1, PF_GENERIC_FIELD = 2 };
+
+enum {
+	PF_GENERIC_FIELD_NAME	= 1,
+	PF_GENERIC_FIELD_STRING	= 3,
+	PF_GENERIC_FIELD_INT	= 4,
+	PF_GENERIC_FIELD_UINT	= 5,
+};
 
 /* Events that describe themselves take their numbers from this range. */
 #define PF_DESCRIBED_FIRST	65536
@@ -62,6 +75,9 @@ enum pf_type {
 	PF_TYPE_STRING		= 9,
 	PF_TYPE_BYTES		= 12,
 	PF_TYPE_UINT32		= 13,
+	PF_TYPE_SFIXED32	= 15,
+	PF_TYPE_SFIXED64	= 16,
+	PF_TYPE_SINT32		= 17,
 	PF_TYPE_SINT64		= 18,
 };
 
@@ -128,7 +144,10 @@ enum {
 /* Every entry of those tables starts with its id; in the tables of strings, the text follows. */
 enum { PF_ENTRY_IID = 1, PF_ENTRY_TEXT = 2 };
 
+enum { PF_DEFAULTS_TRACK_EVENT = 11 };
+
 enum {
+	PF_TRACK_EVENT_CATEGORY_IID	= 3,
 	PF_TRACK_EVENT_ARG		= 4,
 	PF_TRACK_EVENT_TYPE		= 9,
 	PF_TRACK_EVENT_NAME_IID		= 10,
@@ -162,6 +181,7 @@ enum {
 	PF_TRACK_THREAD		= 4,
 	PF_TRACK_PARENT		= 5,
 	PF_TRACK_COUNTER	= 8,
+	PF_TRACK_STATIC_NAME	= 10,
 };
 
 enum { PF_TRACK_THREAD_PID = 1, PF_TRACK_THREAD_TID = 2 };

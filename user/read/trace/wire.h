@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shapes of protobuf that both passes over a trace read. */
+#ifndef PBTRACE_READ_WIRE_H
+#define PBTRACE_READ_WIRE_H
+
+#include <pbtrace/decode.h>
+
+#include "read/trace/event.h"
+
+/* 146 years: a time plus a duration or a clock's offset cannot overflow. */
+#define TIME_MAX (1ULL << 62)
+
+static inline size_t span_size(struct pb_span span)
+{
+	return span.end - span.pos;
+}
+
+/* Up to the first NUL, as Perfetto shows it. */
+static inline struct text span_text(struct pb_span span)
+{
+	const char *data = (const char *)span.pos;
+
+	return (struct text){ data, strnlen(data, span_size(span)) };
+}
+
+#define for_each_pb_field(field, message) \
+	for (struct pb_span field##_rest = (message); pb_get_field(&field##_rest, &(field));)
+
+/* The last field @number of @message. If there is none, its number is 0 and it is empty. */
+static inline struct pb_field message_field(struct pb_span message, uint32_t number)
+{
+	struct pb_field field, found = { .bytes = { message.pos, message.pos } };
+
+	for_each_pb_field(field, message)
+		if (field.number == number)
+			found = field;
+	return found;
+}
+
+static inline uint64_t message_number(struct pb_span message, uint32_t number)
+{
+	return message_field(message, number).value;
+}
+
+static inline struct text message_text(struct pb_span message, uint32_t number)
+{
+	return span_text(message_field(message, number).bytes);
+}
+
+/* The first byte of @message that starts no field, or NULL if it is whole. */
+static inline const uint8_t *message_damage(struct pb_span message)
+{
+	struct pb_field field;
+
+	while (pb_get_field(&message, &field))
+		;
+	return message.pos < message.end ? message.pos : NULL;
+}
+
+/* An FtraceEvent. */
+struct envelope {
+	uint64_t time;
+	int32_t pid;
+	uint32_t number;	/* 0 if it has no payload */
+	struct pb_span payload;
+};
+
+PB_INLINE bool envelope_parse(struct pb_span message, struct envelope *envelope)
+{
+	struct pb_field field;
+
+	*envelope = (struct envelope){ .time = TIME_MAX, .pid = NO_PID };
+	while (pb_get_field(&message, &field)) {
+		if (field.number == PF_EVENT_TIMESTAMP) {
+			envelope->time = field.value;
+		} else if (field.number == PF_EVENT_PID) {
+			envelope->pid = field.value;
+		} else if (field.wire == PB_BYTES) {
+			envelope->number = field.number;
+			envelope->payload = field.bytes;
+		}
+	}
+	return message.pos == message.end && envelope->time < TIME_MAX;
+}
+
+#endif
