@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of report, summary, export and open share."""
