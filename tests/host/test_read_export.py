@@ -87,6 +87,16 @@ class Export(ReadTest):
                                     r"\[\S+\.0*(\d+)\]", warnings),
                          [("7", "499", "499"), ("25", "1000", "4000")])
 
+    def test_flagged_losses_share_the_count_of_the_statistics(self) -> None:
+        flagged = (bundle(0, traces.field(3, 1), event(START + 1000 * n, 1, 24, message(1)))
+                   for n in range(3))
+        path = self.write([traces.stats(1, (0, 5, 0)), *flagged, traces.stats(2, (0, 45, 0))])
+        self.assertEqual(re.findall(r"discarded (\d+) event", self.export(path)[1]), ["40"])
+        self.assertEqual([self.summary(path)[key] for key in ("lost", "gaps")], [40, 3])
+
+    def test_a_trace_without_events(self) -> None:
+        self.assertEqual(self.export(self.write(traces.header())), ("", ""))
+
     def test_environment_clock_and_statedump_are_lttngs(self) -> None:
         output, _ = self.export(self.write(traces.operations()))
         events = {e.name: e.fields for e in babeltrace_events(output)}

@@ -99,6 +99,12 @@ class Text(ReadTest):
                          ["new\nline", 'quo"te\\', "\x1b[31mred", r"half\xe2\x82", "né €",
                           r"\xc2\x9b2J"])
 
+    def test_json_keys_are_distinct(self) -> None:
+        path = self.write([traces.track_event(START, traces.INSTANT, 1, field(23, "own"),
+                                              traces.argument("name", 6, "argument"))])
+        self.assertEqual(self.report(path)[0].fields,
+                         {"track_id": 1, "name": "own", "name_3": "argument"})
+
     def test_json_has_no_bare_nan(self) -> None:
         path = self.write([bundle(0, traces.descriptor(65536, "", "e", [("x", traces.DOUBLE)]),
                                   event(START, 1, 65536, message(float("inf"))))])

@@ -35,11 +35,10 @@ static void export_event(struct export *export, const struct event *event)
 
 	if (!*stream)
 		*stream = stream_open(&export->format, event->cpu, event->time);
-	/* CTF can only show a gap by its count, and at least one event was lost. */
 	if (event->type->role == ROLE_GAP)
 		return stream_add_gap(*stream, event->time,
 				      event->time + event_number(event, GAP_DURATION),
-				      event_number(event, GAP_COUNT) ?: 1);
+				      event_number(event, GAP_COUNT));
 	class = class_of(&export->classes, event);
 	stream_begin_event(*stream, class->id, event->time,
 			   sizeof(event->pid) + class_size_max(class, event));

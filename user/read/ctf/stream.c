@@ -136,9 +136,13 @@ void stream_begin_event(struct ctf_stream *stream, uint32_t id, uint64_t time, s
  */
 void stream_add_gap(struct ctf_stream *stream, uint64_t time, uint64_t end, uint64_t count)
 {
+	if (!count && time < stream->gap_end)
+		return;
+	stream->gap_end = end;
 	stream->last_time = time;
 	close_packet(stream);
-	stream->discarded += count;
+	/* CTF can only show a gap by its count, and at least one event was lost. */
+	stream->discarded += count ?: 1;
 	open_packet(stream, time, 0);
 	stream->packet_expiry = end;
 }

@@ -41,6 +41,7 @@ struct ctf_stream {
 	uint64_t nr_packets;
 	uint64_t last_time;
 	uint64_t discarded;
+	uint64_t gap_end;
 };
 
 static inline unsigned int stream_class_of(uint32_t cpu)
@@ -53,6 +54,7 @@ struct ctf_stream *stream_open(const struct ctf_format *format, uint32_t cpu, ui
 /* Writes an event's header. Up to @size bytes may follow, at stream->cursor. */
 void stream_begin_event(struct ctf_stream *stream, uint32_t id, uint64_t time, size_t size);
 
+/* A @count of 0 is unknown, and is part of any gap that is still going on. */
 void stream_add_gap(struct ctf_stream *stream, uint64_t time, uint64_t end, uint64_t count);
 void stream_close(struct ctf_stream *stream);
 

@@ -126,15 +126,21 @@ static struct piece make_title(struct lines *lines, const struct event_type *typ
 	return keep_piece(lines, text, p);
 }
 
-static struct piece make_key(struct lines *lines, const char *name)
+static struct piece make_key(struct lines *lines, const struct event_type *type,
+			     unsigned int number)
 {
+	const char *name = type->fields[number].name;
 	char text[PART_MAX], *p = text;
 
-	if (lines->json)
-		p = spell_literal(spell_json(p, text_of(name)), ":");
-	else
-		p = spell_literal(spell_text(spell_literal(p, " "), text_of(name)), "=");
-	return keep_piece(lines, text, p);
+	if (!lines->json) {
+		p = spell_text(spell_literal(p, " "), text_of(name));
+		return keep_piece(lines, text, spell_literal(p, "="));
+	}
+	p = spell_json(p, text_of(name));
+	/* A second key of the same name would hide the first. */
+	if (type_field(type, name) != number)
+		p += sprintf(p - 1, "_%u\"", number) - 1;
+	return keep_piece(lines, text, spell_literal(p, ":"));
 }
 
 static const struct layout *make_layout(struct lines *lines, const struct event_type *type)
@@ -149,7 +155,7 @@ static const struct layout *make_layout(struct lines *lines, const struct event_
 	layout->title = make_title(lines, type);
 	for (unsigned int number = 1; number < FIELD_SLOTS; number++)
 		if (type->fields[number].name)
-			layout->keys[number] = make_key(lines, type->fields[number].name);
+			layout->keys[number] = make_key(lines, type, number);
 	lines->layouts[type->id] = layout;
 	return layout;
 }

@@ -103,9 +103,12 @@ struct cpu_summary summary_of_all_cpus(const struct summary *summary)
 
 static void add_gap(struct summary *summary, struct cpu_summary *cpu, const struct event *gap)
 {
+	/* In other recorders' traces, one count is spread over a stretch that is mostly whole. */
+	uint64_t duration = summary->reader->info.counts_gaps ? event_number(gap, GAP_DURATION) : 0;
+
 	cpu->gaps++;
 	cpu->lost += event_number(gap, GAP_COUNT);
-	cpu->gap_end = MAX(cpu->gap_end, gap->time + event_number(gap, GAP_DURATION));
+	cpu->gap_end = MAX(cpu->gap_end, gap->time + duration);
 	summary->gap_end = MAX(summary->gap_end, cpu->gap_end);
 }
 

@@ -3,6 +3,7 @@
 #ifndef PBTRACE_READ_WIRE_H
 #define PBTRACE_READ_WIRE_H
 
+#include <endian.h>
 #include <pbtrace/decode.h>
 
 #include "read/trace/event.h"
@@ -65,11 +66,35 @@ struct envelope {
 	struct pb_span payload;
 };
 
+/*
+ * Takes a leading timestamp of up to 8 bytes, which is 2 years of uptime, all
+ * at once. Byte by byte, it would be a quarter of the cost of reading a trace.
+ */
+PB_INLINE void take_leading_time(struct pb_span *message, uint64_t *time)
+{
+	uint64_t word, last_bytes;
+
+	if (span_size(*message) <= sizeof(word) ||
+	    *message->pos != (PF_EVENT_TIMESTAMP << 3 | PB_VARINT))
+		return;
+	memcpy(&word, message->pos + 1, sizeof(word));
+	word = le64toh(word);
+	last_bytes = ~word & 0x8080808080808080ULL;
+	if (!last_bytes)
+		return;
+	message->pos += 1 + __builtin_ctzll(last_bytes) / 8 + 1;
+	word &= last_bytes ^ (last_bytes - 1);
+	word = (word & 0x007f007f007f007fULL) | (word & 0x7f007f007f007f00ULL) >> 1;
+	word = (word & 0x00003fff00003fffULL) | (word & 0x3fff00003fff0000ULL) >> 2;
+	*time = (word & 0x000000000fffffffULL) | (word & 0x0fffffff00000000ULL) >> 4;
+}
+
 PB_INLINE bool envelope_parse(struct pb_span message, struct envelope *envelope)
 {
 	struct pb_field field;
 
 	*envelope = (struct envelope){ .time = TIME_MAX, .pid = NO_PID };
+	take_leading_time(&message, &envelope->time);
 	while (pb_get_field(&message, &field)) {
 		if (field.number == PF_EVENT_TIMESTAMP) {
 			envelope->time = field.value;
