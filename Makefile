@@ -57,3 +57,4 @@ clean:
 
 -include $(USER_OBJECTS:.o=.d)
 -include tests/tests.mk
+-include tests/fuzz/fuzz.mk
