@@ -85,7 +85,22 @@ class Export(ReadTest):
         self.assertEqual(len(output.splitlines()), 4)
         self.assertEqual(re.findall(r"discarded (\d+) events between \[\S+\.0*(\d+)\] and "
                                     r"\[\S+\.0*(\d+)\]", warnings),
-                         [("7", "499", "499"), ("25", "1000", "4000")])
+                         [("7", "499", "500"), ("25", "1000", "5000")])
+
+    def test_only_the_first_packet_is_empty_as_trace_compass_needs(self) -> None:
+        def gap(time: int, count: int) -> list[bytes]:
+            return [traces.track_event(START + time, traces.BEGIN, 5, traces.field(22, "pbtrace"),
+                                       traces.field(23, "lost events"),
+                                       traces.argument("count", 3, count)),
+                    traces.track_event(START + time + 5, traces.END, 5)]
+
+        events = bundle(0, *(event(START + time, 1, 24, message(1)) for time in (50, 51, 90)))
+        path = self.write([events, *gap(10, 1), *gap(20, 2), *gap(60, 4), *gap(100, 8)])
+        self.assertEqual(re.findall(r"discarded (\d+) event", self.export(path)[1]), ["3", "12"])
+        details = subprocess.check_output(
+            ["babeltrace2", self.folder / "trace-little", "-c", "sink.text.details"], text=True)
+        self.assertEqual([packet.count("Event `") for packet in details.split("Packet beginning")[1:]],
+                         [0, 1, 1, 1])
 
     def test_flagged_losses_share_the_count_of_the_statistics(self) -> None:
         flagged = (bundle(0, traces.field(3, 1), event(START + 1000 * n, 1, 24, message(1)))

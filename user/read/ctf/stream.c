@@ -63,7 +63,6 @@ static void open_packet(struct ctf_stream *stream, uint64_t time, size_t size)
 	start = stream->packet_offset - stream->window_offset;
 	*cursor = (struct bit_cursor){ stream->window + start, 0, stream->format->big_endian };
 	stream->packet_room = 8 * (stream->window_size - start);
-	stream->packet_expiry = UINT64_MAX;
 	stream->last_time = time;
 
 	bits_put(cursor, CTF_MAGIC, 32);
@@ -71,9 +70,7 @@ static void open_packet(struct ctf_stream *stream, uint64_t time, size_t size)
 	bits_put(cursor, stream_class_of(stream->cpu), 32);
 	bits_put(cursor, stream->cpu, 64);
 	bits_put(cursor, time, 64);
-	cursor->at += 3 * 64;	/* for close_packet() */
-	bits_put(cursor, stream->nr_packets++, 64);
-	bits_put(cursor, stream->discarded, 64);
+	cursor->at += 5 * 64;	/* for close_packet() */
 	if (stream->cpu != NO_CPU)
 		bits_put(cursor, stream->cpu, 32);
 }
@@ -88,7 +85,24 @@ static void close_packet(struct ctf_stream *stream)
 	bits_put(&patch, stream->last_time, 64);
 	bits_put(&patch, content_size, 64);
 	bits_put(&patch, stream->cursor.at, 64);
+	bits_put(&patch, stream->nr_closed++, 64);
+	bits_put(&patch, stream->discarded, 64);
 	stream->packet_offset += stream->cursor.at / 8;
+}
+
+/*
+ * Readers place a loss between the end of one packet and the end of the next,
+ * whose count is higher. So a packet ends where a gap starts, and the next as
+ * soon as it can once the gap is over; and the first is empty, to count from.
+ * No other may be empty, since Trace Compass stops reading a stream there.
+ */
+static void next_packet(struct ctf_stream *stream, uint64_t time, size_t size)
+{
+	close_packet(stream);
+	open_packet(stream, stream->newly_discarded ? stream->last_time : time, size);
+	stream->packet_expiry = stream->newly_discarded ? stream->gap_end : UINT64_MAX;
+	stream->discarded += stream->newly_discarded;
+	stream->newly_discarded = 0;
 }
 
 struct ctf_stream *stream_open(const struct ctf_format *format, uint32_t cpu, uint64_t time)
@@ -111,12 +125,8 @@ void stream_begin_event(struct ctf_stream *stream, uint32_t id, uint64_t time, s
 	struct bit_cursor *cursor = &stream->cursor;
 
 	size += HEADER_SIZE_MAX;
-	if (cursor->at + 8 * size > stream->packet_room || time >= stream->packet_expiry) {
-		if (time >= stream->packet_expiry)
-			stream->last_time = stream->packet_expiry;
-		close_packet(stream);
-		open_packet(stream, time, size);
-	}
+	if (cursor->at + 8 * size > stream->packet_room || time >= stream->packet_expiry)
+		next_packet(stream, time, size);
 	/* A reader takes a short time that is below the last for one wrap of its bits. */
 	if (id < HEADER_EXTENDED && !((time - stream->last_time) >> HEADER_TIME_BITS)) {
 		bits_put_pair(cursor, id, HEADER_ID_BITS, time, HEADER_TIME_BITS);
@@ -129,26 +139,25 @@ void stream_begin_event(struct ctf_stream *stream, uint32_t id, uint64_t time, s
 	stream->last_time = time;
 }
 
-/*
- * Readers place a loss between the end of one packet and the end of the next,
- * whose count is higher. So a packet ends where the gap starts, and another
- * where it ends.
- */
 void stream_add_gap(struct ctf_stream *stream, uint64_t time, uint64_t end, uint64_t count)
 {
 	if (!count && time < stream->gap_end)
 		return;
-	stream->gap_end = end;
-	stream->last_time = time;
-	close_packet(stream);
+	if (!stream->newly_discarded)
+		stream->last_time = time;
 	/* CTF can only show a gap by its count, and at least one event was lost. */
-	stream->discarded += count ?: 1;
-	open_packet(stream, time, 0);
-	stream->packet_expiry = end;
+	stream->newly_discarded += count ?: 1;
+	stream->gap_end = MAX(stream->gap_end, end);
+	stream->packet_expiry = 0;
 }
 
 void stream_close(struct ctf_stream *stream)
 {
+	/* No event is left to open a packet for a last gap, so the open one stretches over it. */
+	if (!stream->nr_closed)
+		next_packet(stream, stream->last_time, 0);
+	stream->discarded += stream->newly_discarded;
+	stream->last_time = MAX(stream->last_time, stream->gap_end);
 	close_packet(stream);
 	unmap_window(stream);
 	if (ftruncate(stream->fd, stream->packet_offset) || close(stream->fd))

@@ -38,9 +38,10 @@ struct ctf_stream {
 	uint64_t packet_offset;
 	uint64_t packet_room;	/* in bits */
 	uint64_t packet_expiry;	/* it takes no event from this time on */
-	uint64_t nr_packets;
+	uint64_t nr_closed;
 	uint64_t last_time;
 	uint64_t discarded;
+	uint64_t newly_discarded;	/* since the last event */
 	uint64_t gap_end;
 };
 
