@@ -32,7 +32,7 @@ modules:
 	@mkdir -p $(BUILD)/module/tests
 	@find $(BUILD)/module -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod uapi) $(BUILD)/module
-	@$(if $(TEST_MODULES),cp -rsf $(CURDIR)/tests/kmod $(BUILD)/module/tests)
+	@$(if $(and $(TEST_MODULES),$(wildcard tests/kmod)),cp -rsf $(CURDIR)/tests/kmod $(BUILD)/module/tests)
 	$(MAKE) -C $(KDIR) M=$(BUILD)/module PBTRACE_VERSION=$(VERSION) $(KBUILD_CC) \
 		$(KBUILD_ARGS) modules
 	@find $(BUILD)/module -name '*.ko' -exec cp -pu -t $(BUILD) {} +

@@ -58,6 +58,8 @@ enum {
 /* Events that describe themselves take their numbers from this range. */
 #define PF_DESCRIBED_FIRST	65536
 #define PF_DESCRIBED_COUNT	65536
+/* The one that the tool writes. The kernel keeps below it. */
+#define PBTRACE_CGROUP_PATH_EVENT (PF_DESCRIBED_FIRST + PF_DESCRIBED_COUNT - 1)
 #define PF_DESCRIBED_FIELDS_MAX	31
 
 enum { PF_DESCRIPTOR_EVENT_ID = 1, PF_DESCRIPTOR_MESSAGE = 2, PF_DESCRIPTOR_GROUP = 3 };

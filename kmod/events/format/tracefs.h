@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PBT_TRACEFS_H
+#define PBT_TRACEFS_H
+
+#include "events/format/layout.h"
+
+/* Under pbt_config_lock. */
+char *pbt_tracefs_format(const char *group, const char *name, struct pbt_format *format);
+int pbt_tracefs_for_each_event(int (*visit)(const char *group, const char *name, void *data),
+			       void *data);
+void pbt_tracefs_exit(void);
+
+#endif

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /dev/pbtrace_marker: each write is a mark in every session. It is a file of
+ * its own so that root can open it to others without opening the rings.
+ */
+#include <linux/ctype.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "core/session.h"
+#include "events/marker.h"
+#include "events/route/route.h"
+#include "events/source.h"
+
+#define MARK_MAX	SZ_4K
+#define SHORT_MARK_MAX	200
+
+struct mark {
+	u32 buf;
+	char prefix[12];	/* room to put "I|4194304|" before the text */
+	char text[];
+};
+
+static struct pbt_event mark_event;
+
+/* "-12" or "1.5" */
+static bool is_number(const char *at, const char *end, bool fractional)
+{
+	at += at < end && *at == '-';
+	if (at == end || end - at > 18 || !isdigit(*at))
+		return false;
+	for (; at < end; at++) {
+		if (*at == '.' && fractional)
+			fractional = false;
+		else if (!isdigit(*at))
+			return false;
+	}
+	return true;
+}
+
+/* What follows the pid, if the text is in one of atrace's forms; otherwise NULL. */
+static char *atrace_rest(char *text, char *end)
+{
+	char *rest = text + 2, *bar;
+
+	if (*text == 'E' && text + 1 == end)
+		return end;
+	if (end - text < 3 || text[1] != '|')
+		return NULL;
+	while (rest < end && isdigit(*rest))
+		rest++;
+	if (*text == 'E' && (rest == end || *rest == '|'))
+		return end;
+	if (end - rest < 2 || *rest != '|' || rest[1] == '|')
+		return NULL;
+	if (*text == 'B' || *text == 'I')
+		return rest;
+	bar = memchr(rest + 1, '|', end - rest - 1);
+	if (!bar || !strchr("CSF", *text))
+		return NULL;
+	return is_number(bar + 1, (char *)memchr(bar + 1, '|', end - bar - 1) ?: end, *text == 'C') ?
+	       rest : NULL;
+}
+
+/*
+ * Rewrites the text's head as "TYPE|TGID". The pid that a program gives is its
+ * own claim, in its own namespace. Plain text becomes an instant.
+ */
+static void mark_compose(struct mark *mark, size_t size)
+{
+	char *end = mark->text + strnlen(mark->text, size), *start, type = mark->text[0];
+	u32 tgid = current->tgid;
+
+	while (end > mark->text && (end[-1] == '\n' || end[-1] == '\r'))
+		end--;
+	start = atrace_rest(mark->text, end);
+	if (!start) {
+		type = 'I';
+		if (end == mark->text)
+			*end++ = ' ';
+		/* Perfetto refuses a name that starts with its separator. */
+		if (mark->text[0] == '|')
+			mark->text[0] = '!';
+		start = mark->text - 1;
+		*start = '|';
+	}
+	do {
+		*--start = '0' + tgid % 10;
+	} while (tgid /= 10);
+	*--start = '|';
+	*--start = type;
+	mark->buf = (end - start) << 16 | (start - (char *)mark);
+}
+
+static ssize_t marker_write(struct file *file, const char __user *text, size_t size, loff_t *at)
+{
+	u32 short_mark[(sizeof(struct mark) + SHORT_MARK_MAX) / sizeof(u32)];
+	struct mark *mark = (struct mark *)short_mark;
+	ssize_t result = size;
+
+	if (size > MARK_MAX)
+		return -EMSGSIZE;
+	if (!size || !pbtrace_enabled(&pbt_events_source))
+		return size;
+	if (size > SHORT_MARK_MAX)
+		mark = kmalloc(struct_size(mark, text, size), GFP_KERNEL);
+	if (!mark)
+		return -ENOMEM;
+
+	if (copy_from_user(mark->text, text, size)) {
+		result = -EFAULT;
+	} else {
+		mark_compose(mark, size);
+		preempt_disable();
+		pbt_route_deliver_all(&mark_event, mark);
+		preempt_enable();
+	}
+	if (size > SHORT_MARK_MAX)
+		kfree(mark);
+	return result;
+}
+
+static const struct file_operations marker_fops = {
+	.owner	= THIS_MODULE,
+	.open	= stream_open,
+	.write	= marker_write,
+};
+
+static struct miscdevice marker_device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "pbtrace_marker",
+	.fops	= &marker_fops,
+	.mode	= 0200,
+};
+
+static int mark_attach(struct pbt_event *event)
+{
+	return 0;
+}
+
+static void mark_nothing(struct pbt_event *event)
+{
+}
+
+static void mark_event_put(void)
+{
+	mutex_lock(&pbt_config_lock);
+	pbt_event_put(&mark_event);
+	mutex_unlock(&pbt_config_lock);
+}
+
+int pbt_marker_init(void)
+{
+	static const struct pbt_event_ops ops = { mark_attach, mark_nothing, mark_nothing };
+	static struct pbt_field field = PBT_OWN_TEXT(struct mark, buf);
+	int err;
+
+	mark_event.format = (struct pbt_format){ PBT_MARK_GROUP, PBT_MARK_NAME, 1, &field };
+	mark_event.is_mark = true;
+	mutex_lock(&pbt_config_lock);
+	err = pbt_event_init(&mark_event, &ops);
+	mutex_unlock(&pbt_config_lock);
+	if (err)
+		return err;
+	err = misc_register(&marker_device);
+	if (err)
+		mark_event_put();
+	return err;
+}
+
+void pbt_marker_exit(void)
+{
+	misc_deregister(&marker_device);
+	mark_event_put();
+}

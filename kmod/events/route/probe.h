@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Makes probes from one of the kernel's event headers, by reading it again with
+ * our own macros as <trace/perf.h> does. The prototype, the record and the code
+ * that fills it are the kernel's; only what becomes of the record is ours.
+ *
+ * The file that choose-events writes defines PBT_HEADER (the header's path),
+ * PBT_GROUP_INIT (the function to define)
+ * and PBT_SKIP_class for each class that does not build.
+ */
+#include "events/route/prelude.h"
+#include "events/route/inline.h"
+#include "events/route/scratch.h"
+#include "events/route/slab.h"
+
+/* A trial needs the kernel's code for each class under a name, but not our encoder. */
+#ifdef PBT_TRIAL
+#define PBT_SLOW_LINKAGE
+#undef pbt_write
+#define pbt_write(...) 0
+#else
+#define PBT_SLOW_LINKAGE static __maybe_unused
+#endif
+
+#ifndef pbt_write
+#define pbt_write(route, class, group, name, schema, record) \
+	pbt_write_ordinary(route, class, group, schema, record)
+#endif
+
+#define CREATE_TRACE_POINTS
+#include PBT_HEADER
+#undef CREATE_TRACE_POINTS
+#define TRACE_HEADER_MULTI_READ
+#include "events/route/reread.h"
+
+#define PBT_WHEN_0(...)
+#define PBT_WHEN_1(...)		__VA_ARGS__
+#define PBT_UNLESS_0(...)	__VA_ARGS__
+#define PBT_UNLESS_1(...)
+#define PBT_WHEN(flag)		__PASTE(PBT_WHEN_, __is_defined(flag))
+#define PBT_UNLESS(flag)	__PASTE(PBT_UNLESS_, __is_defined(flag))
+
+/* Opens a block in which the argument "s" is our view of the cache. See slab.h. */
+#define PBT_SLAB_SCOPE(class)								\
+	PBT_WHEN(PBT_SLAB_##class)(const struct pbt_slab pbt_view = pbt_slab_view(s);)	\
+	{										\
+	PBT_WHEN(PBT_SLAB_##class)(const struct pbt_slab *s __maybe_unused = &pbt_view;)
+
+/* First the types and the table of fields, with no use yet for the events. */
+#define DEFINE_EVENT(class, name, proto, args)
+
+#include <trace/stages/stage1_struct_define.h>
+#define PBT_CLASS(class, proto, args, tstruct, assign)					\
+	struct pbt_record_##class { struct trace_entry ent; tstruct char __data[]; };
+#include PBT_HEADER
+
+#include <trace/stages/stage2_data_offsets.h>
+#undef PBT_CLASS
+#define PBT_CLASS(class, proto, args, tstruct, assign) struct pbt_offsets_##class { tstruct; };
+#include PBT_HEADER
+
+#include <trace/stages/stage3_trace_output.h>
+#include <trace/stages/stage4_event_fields.h>
+#undef PBT_CLASS
+#define PBT_CLASS(class, proto, args, tstruct, assign)					\
+	static const struct trace_event_fields pbt_fields_##class[] __maybe_unused = { tstruct {} };
+#include PBT_HEADER
+
+/* The size of a record's dynamic part. */
+#include <trace/stages/stage5_get_offsets.h>
+#undef PBT_CLASS
+#define PBT_CLASS(class, proto, args, tstruct, assign)					\
+static __always_inline unsigned int pbt_measure_##class(struct pbt_offsets_##class *__data_offsets, \
+							proto)				\
+{											\
+	struct pbt_record_##class *entry __maybe_unused;				\
+	int __data_size = 0, __item_length __maybe_unused;				\
+											\
+	PBT_SLAB_SCOPE(class) tstruct; }						\
+	return __data_size;								\
+}
+#include PBT_HEADER
+
+/* Records are zeroed first, since some events leave fields unassigned. */
+#include <trace/stages/stage6_event_callback.h>
+#undef PBT_CLASS
+#define PBT_CLASS(class, proto, args, tstruct, assign)					\
+static __always_inline void pbt_fill_##class(struct pbt_record_##class *entry,		\
+					     struct pbt_offsets_##class __data_offsets, proto) \
+{											\
+	PBT_SLAB_SCOPE(class) tstruct { assign; } }					\
+}											\
+											\
+PBT_SLOW_LINKAGE noinline void pbt_slow_##class(const struct pbt_route *pbt_route,	\
+						unsigned int pbt_from,			\
+						unsigned int pbt_to, proto)		\
+{											\
+	struct pbt_offsets_##class pbt_offsets;						\
+	size_t pbt_size = sizeof(struct pbt_record_##class) +				\
+			  pbt_measure_##class(&pbt_offsets, args);			\
+	void *pbt_record = pbt_scratch_get();						\
+											\
+	if (pbt_record && pbt_size <= PBT_SCRATCH_SIZE) {				\
+		pbt_fill_##class(__builtin_memset(pbt_record, 0, pbt_size), pbt_offsets, args); \
+		pbt_route_deliver(pbt_route, pbt_record, pbt_from, pbt_to);		\
+	} else {									\
+		pbt_route_lose(pbt_route, pbt_from, pbt_to);				\
+	}										\
+	pbt_scratch_put();								\
+}
+
+#undef DEFINE_EVENT
+#define DEFINE_EVENT(class, name, proto, args) PBT_UNLESS(PBT_SKIP_##class)(		\
+/* A tentative definition: all zero unless Perfetto knows the event. */			\
+static const struct pbt_schema pbt_schema_##name;					\
+											\
+static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)		\
+{											\
+	struct pbt_offsets_##class pbt_offsets;						\
+	unsigned int pbt_data = pbt_measure_##class(&pbt_offsets, args), pbt_served = 0; \
+											\
+	if (sizeof(struct pbt_record_##class) <= PBT_STACK_RECORD_MAX &&		\
+	    likely(pbt_data <= PBT_STACK_DATA_MAX)) {					\
+		union {									\
+			struct pbt_record_##class record;				\
+			u8 bytes[PBT_STACK_SIZE(class)];				\
+		} pbt_stack = { .bytes = {} };						\
+											\
+		pbt_fill_##class(&pbt_stack.record, pbt_offsets, args);			\
+		pbt_served = pbt_write(pbt_route, PBT_CLASS_OF(class),			\
+				       __stringify(TRACE_SYSTEM), #name,		\
+				       &pbt_schema_##name, &pbt_stack);			\
+	}										\
+	if (unlikely(pbt_served != PBT_ALL_SERVED) && pbt_served < pbt_route->nr_plain)	\
+		pbt_slow_##class(pbt_route, pbt_served, pbt_route->nr_plain, args);	\
+	preempt_enable_notrace();							\
+}											\
+											\
+static noinline void pbt_fussy_##name(const struct pbt_route *pbt_route, proto)		\
+{											\
+	pbt_slow_##class(pbt_route, pbt_route->nr_plain, pbt_route->nr_subs, args);	\
+	if (pbt_route->nr_plain)							\
+		pbt_plain_##name(pbt_route, args);					\
+	else										\
+		preempt_enable_notrace();						\
+}											\
+											\
+/* It saves no register, so an event that the pid filter rejects is cheap. */		\
+static void pbt_probe_##name(void *pbt_event, proto)					\
+{											\
+	const struct pbt_route *pbt_route;						\
+											\
+	preempt_disable_notrace();							\
+	pbt_route = rcu_dereference_sched(((struct pbt_event *)pbt_event)->route);	\
+	if (!static_branch_unlikely(&pbt_routes_vary))					\
+		pbt_plain_##name(pbt_route, args);					\
+	else if (pbt_route_rejects(pbt_route))						\
+		preempt_enable_notrace();						\
+	else if (pbt_route->nr_subs > pbt_route->nr_plain)				\
+		pbt_fussy_##name(pbt_route, args);					\
+	else										\
+		pbt_plain_##name(pbt_route, args);					\
+})
+
+#define PBT_CLASS_OF(class) \
+	((struct pbt_class){ pbt_fields_##class, ARRAY_SIZE(pbt_fields_##class) - 1 })
+#define PBT_STACK_SIZE(class) \
+	(sizeof(struct pbt_record_##class) + \
+	 (sizeof(struct pbt_offsets_##class) ? PBT_STACK_DATA_MAX + 8 : 0))
+#include PBT_HEADER
+
+/* Declarations may stand between a header's events, so its table is built by statements. */
+#undef PBT_CLASS
+#define PBT_CLASS(class, proto, args, tstruct, assign)
+#undef DEFINE_EVENT
+#define DEFINE_EVENT(class, name, proto, args) PBT_UNLESS(PBT_SKIP_##class)({		\
+	static struct pbt_compiled compiled = {						\
+		__stringify(TRACE_SYSTEM), #name, pbt_fields_##class, pbt_probe_##name,	\
+		__is_defined(PBT_SLAB_##class),						\
+	};										\
+											\
+	pbt_compiled_add(&compiled);							\
+})
+
+void __init PBT_GROUP_INIT(void)
+{
+#include PBT_HEADER
+}

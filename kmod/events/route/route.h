@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Who gets an event. */
+#ifndef PBT_ROUTE_H
+#define PBT_ROUTE_H
+
+#include <linux/sched.h>
+
+#include "events/route/event.h"
+
+struct pbt_selection;
+
+typedef void (*pbt_observe_t)(const struct pbt_sub *sub, const void *record);
+
+/* One session's interest in one event. */
+struct pbt_sub {
+	struct pbt_event *event;
+	struct pbt_selection *selection;
+	struct pbt_instance *instance;
+	struct pbt_filter __rcu *filter;
+	pbt_observe_t observe;		/* called in place of recording */
+	void *data;			/* the observer's */
+	bool chosen;			/* recorded and counted where the filters pass */
+	bool always;			/* recorded, uncounted, elsewhere too */
+	struct list_head in_event;	/* empty while it gets nothing */
+	struct list_head in_selection;
+};
+
+/*
+ * What a probe sees of an event's subscribers; it is replaced, never changed.
+ * Plain ones take every event, so a compiled probe serves them inline. Fussy
+ * ones filter or observe, and get a record in memory.
+ */
+struct pbt_route {
+	struct pbtrace_writer *__percpu *writers;	/* of subs[0], if that is plain */
+	const pid_t *recorder;				/* likewise */
+	const unsigned long *only_pids;	/* the one plain subscriber's one filter, or NULL */
+	u32 payload_tag;		/* of a described event, as its three bytes */
+	u16 nr_plain, nr_subs;
+	struct pbt_event *event;
+	struct rcu_head rcu;
+	const struct pbt_sub *subs[];	/* plain first */
+};
+
+#define PBT_ALL_SERVED UINT_MAX
+
+/* On while any route has more to it than one plain subscriber. */
+DECLARE_STATIC_KEY_FALSE(pbt_routes_vary);
+
+/* Probes. All with preemption disabled. */
+void pbt_route_deliver(const struct pbt_route *route, void *record, unsigned int from,
+		       unsigned int to);
+void pbt_route_deliver_all(struct pbt_event *event, void *record);
+void pbt_route_share(const struct pbt_route *route, const u8 *payload, size_t size);
+void pbt_route_lose(const struct pbt_route *route, unsigned int from, unsigned int to);
+bool pbt_sub_wants(const struct pbt_sub *sub, const void *record);
+
+static __always_inline bool pbt_route_shared(const struct pbt_route *route)
+{
+	return static_branch_unlikely(&pbt_routes_vary) && route->nr_plain > 1;
+}
+
+static __always_inline bool pbt_route_rejects(const struct pbt_route *route)
+{
+	return route->only_pids && !test_bit((u32)current->pid, route->only_pids);
+}
+
+void pbt_routes_init(void);
+
+/* Under pbt_config_lock. */
+void pbt_route_init(struct pbt_event *event);
+int pbt_subscribe(struct pbt_sub *sub);
+void pbt_unsubscribe(struct pbt_sub *sub);
+void pbt_route_update(struct pbt_event *event);
+void pbt_routes_settle(void);
+
+#endif

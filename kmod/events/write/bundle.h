@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A writer of kernel events, which keeps an FtraceEventBundle open in its chunk. */
+#ifndef PBT_BUNDLE_H
+#define PBT_BUNDLE_H
+
+#include <linux/sched.h>
+
+#include "core/clock.h"
+#include "core/writer.h"
+#include "events/format/layout.h"
+#include "events/format/value.h"
+#include "events/write/compact.h"
+
+#define PBT_KNOWN_THREADS	1024
+/* An FtraceEvent's tag, size, timestamp and pid. */
+#define PBT_HEAD_MAX		(3 + 1 + PB_VARINT_MAX + 5)
+
+struct pbt_known_thread {
+	pid_t pid;
+	u32 name;	/* its place among CompactSched's names when last seen; only a hint */
+};
+
+/* One end of a stretch whose switches are missing from the trace. */
+struct pbt_gap_edge {
+	u64 ns;		/* 0 if there is none to write */
+	pid_t pid;
+	u32 prio, state;
+};
+
+struct pbt_bundle {
+	u8 *packet, *body;
+	u8 *end;	/* the writer's limit, before CompactSched takes its share */
+	u64 last_coarse_ns;
+	struct pbt_gap_edge gap_begin, gap_end;
+	u64 last_switch_ns;	/* not counting the rows of this chunk */
+	u64 pause_noticed_ns;
+	/* The threads that a reader of this chunk can name. */
+	struct pbt_known_thread threads[PBT_KNOWN_THREADS];
+	struct pbt_compact compact;
+};
+
+static __always_inline struct pbt_bundle *pbt_bundle(struct pbtrace_writer *w)
+{
+	return pbtrace_state(w);
+}
+
+static __always_inline struct pbt_known_thread *pbt_thread_slot(struct pbtrace_writer *w, pid_t pid)
+{
+	return &pbt_bundle(w)->threads[(u32)pid % PBT_KNOWN_THREADS];
+}
+
+static __always_inline bool pbt_thread_known(struct pbtrace_writer *w, pid_t pid)
+{
+	return likely(pbt_thread_slot(w, pid)->pid == pid);
+}
+
+u64 pbt_bundle_coarse_now(struct pbtrace_writer *w);
+
+static __always_inline u64 pbt_bundle_now(struct pbtrace_writer *w)
+{
+	u64 now;
+
+	return pbt_try_now(&now) ? now : pbt_bundle_coarse_now(w);
+}
+
+/* The outermost writer, if it is free and ready for a payload of @max by this thread. */
+static __always_inline struct pbtrace_writer *
+pbt_bundle_try(struct pbtrace_writer *__percpu *writers, size_t max, pid_t pid)
+{
+	struct pbtrace_writer *w = this_cpu_read(*writers);
+
+	if (!pbt_writer_claim(w))
+		return NULL;
+	if (pbt_writer_fits(w, PBT_HEAD_MAX + max) && pbt_thread_known(w, pid))
+		return w;
+	pbt_writer_release(w);
+	return NULL;
+}
+
+struct pbt_open_event {
+	u8 *body, *payload;
+};
+
+/* Nothing is in the trace until pbt_event_close() moves the writer on. */
+static __always_inline struct pbt_open_event pbt_event_open(struct pbtrace_writer *w, size_t max,
+							    u64 ns, pid_t pid)
+{
+	u8 *body = pb_open(w->pos, PF_BUNDLE_EVENT, pbt_width(PBT_HEAD_MAX + max));
+	u8 *p = pb_put_tag(body, PF_EVENT_TIMESTAMP, PB_VARINT);
+
+	/* No event is at time 0, and 56 bits last for two years. */
+	p = unlikely(ns >> 56) ? pb_put_varint_long(p, ns) : pb_put_varint56(p, ns);
+	return (struct pbt_open_event){ body, pb_put_uint_quick(p, PF_EVENT_PID, (u32)pid) };
+}
+
+static __always_inline void pbt_event_close(struct pbtrace_writer *w, size_t max,
+					    struct pbt_open_event event, u8 *end)
+{
+	pb_close(event.body, end, pbt_width(PBT_HEAD_MAX + max));
+	w->pos = end;
+}
+
+/* The slow paths, for a claimed writer. */
+bool pbt_bundle_make_room(struct pbtrace_writer *w, size_t size);
+bool pbt_bundle_prepare(struct pbtrace_writer *w, size_t max, pid_t other_pid);
+void pbt_bundle_restart(struct pbtrace_writer *w);
+void pbt_bundle_put(struct pbtrace_writer *w, const struct pbt_layout *layout, const void *record,
+		    size_t max, u64 ns);
+bool pbt_bundle_write(struct pbtrace_writer *w, const struct pbt_layout *layout,
+		      const struct pbt_layout *extra, const void *record, pid_t other_pid);
+void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *name);
+
+/* Finds room for a payload, and names the current thread and one other. */
+static __always_inline bool pbt_bundle_ready(struct pbtrace_writer *w, size_t max, pid_t other_pid)
+{
+	return (pbt_writer_fits(w, PBT_HEAD_MAX + max) && pbt_thread_known(w, current->pid) &&
+		pbt_thread_known(w, other_pid)) || pbt_bundle_prepare(w, max, other_pid);
+}
+
+/* For the source whose writers these are. */
+int pbt_bundle_define(struct pbtrace_instance *instance);
+void pbt_bundle_begin_chunk(struct pbtrace_writer *w);
+void pbt_bundle_end_chunk(struct pbtrace_writer *w);
+int pbt_bundles_init(void);
+void pbt_bundles_exit(void);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "events/write/compact.h"
+
+#define SIZE_WIDTH	3
+#define JOIN_OVERHEAD	((1 + PBT_COMPACT_KINDS * PBT_COLUMNS) * (1 + SIZE_WIDTH))
+#define NAME_MAX_SIZE	(2 + sizeof(union pbt_name))
+#define GRANT_MAX	256
+
+static const u8 field_numbers[PBT_COMPACT_KINDS][PBT_COLUMNS] = {
+	[PBT_SWITCHES] = {
+		PF_COMPACT_SWITCH_TIMESTAMP, PF_COMPACT_SWITCH_NEXT_PID,
+		PF_COMPACT_SWITCH_NEXT_PRIO, PF_COMPACT_SWITCH_NEXT_COMM,
+		PF_COMPACT_SWITCH_PREV_STATE,
+	},
+	[PBT_WAKINGS] = {
+		PF_COMPACT_WAKING_TIMESTAMP, PF_COMPACT_WAKING_PID, PF_COMPACT_WAKING_PRIO,
+		PF_COMPACT_WAKING_COMM, PF_COMPACT_WAKING_TARGET_CPU, PF_COMPACT_WAKING_FLAGS,
+	},
+};
+
+#define for_each_column(kind, column) \
+	for (int column = 0; column < PBT_COLUMNS && field_numbers[kind][column]; column++)
+
+static u8 *column_start(const struct pbt_compact *c, int kind, int column)
+{
+	/* The extra line is slack, and keeps the columns in different cache sets. */
+	return c->stage + (kind * PBT_COLUMNS + column) * (c->column_size + SMP_CACHE_BYTES);
+}
+
+static size_t column_used(const struct pbt_compact *c, int kind, int column)
+{
+	return c->rows[kind].bias[column] + c->rows[kind].count - column_start(c, kind, column);
+}
+
+static void compact_reset(struct pbt_compact *c, unsigned int nr_names)
+{
+	for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++) {
+		c->rows[kind] = (struct pbt_compact_rows){};
+		for_each_column(kind, column)
+			c->rows[kind].bias[column] = column_start(c, kind, column);
+	}
+	/* No name lacks its NUL, so stale hints match nothing. */
+	memset(c->names, 0xff, nr_names * sizeof(*c->names));
+	c->nr_names = 0;
+	c->seeded = false;
+}
+
+int pbt_compact_create(struct pbt_compact *c, size_t chunk_size, int node)
+{
+	c->column_size = chunk_size / 4;
+	c->stage = kvmalloc_node(PBT_COMPACT_KINDS * PBT_COLUMNS *
+				 (c->column_size + SMP_CACHE_BYTES), GFP_KERNEL, node);
+	if (!c->stage)
+		return -ENOMEM;
+	compact_reset(c, PBT_COMPACT_NAMES);
+	return 0;
+}
+
+void pbt_compact_destroy(struct pbt_compact *c)
+{
+	kvfree(c->stage);
+}
+
+/* The name's index, or -ENOSPC. A new name needs pbt_compact_settle() to pay for it. */
+int pbt_compact_intern(struct pbt_compact *c, const union pbt_name *name)
+{
+	for (unsigned int i = 0; i < c->nr_names; i++)
+		if (pbt_compact_has_name(c, i, name))
+			return i;
+	if (c->nr_names == PBT_COMPACT_NAMES)
+		return -ENOSPC;
+	c->names[c->nr_names] = *name;
+	return c->nr_names++;
+}
+
+/* Withdraws the grants, and returns the room that the join would take now. */
+size_t pbt_compact_settle(struct pbt_compact *c)
+{
+	size_t size = JOIN_OVERHEAD + c->nr_names * NAME_MAX_SIZE;
+
+	if (!c->nr_names)
+		return 0;
+	for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++) {
+		c->rows[kind].limit = c->rows[kind].count;
+		for_each_column(kind, column)
+			size += column_used(c, kind, column);
+	}
+	return size;
+}
+
+/*
+ * Lets more rows be added unchecked, at their largest size, out of a quarter of
+ * @room. Returns the room that this takes; 0 if it or a column is used up.
+ */
+size_t pbt_compact_grant(struct pbt_compact *c, enum pbt_compact_kind kind, size_t room)
+{
+	size_t rows = min_t(size_t, GRANT_MAX, room / 4 / PBT_COMPACT_ROW_MAX);
+
+	for_each_column(kind, column)
+		rows = min(rows, (c->column_size - column_used(c, kind, column)) / PB_VARINT_MAX);
+	c->rows[kind].limit = c->rows[kind].count + rows;
+	return rows * PBT_COMPACT_ROW_MAX;
+}
+
+u8 *pbt_compact_join(struct pbt_compact *c, u8 *p)
+{
+	if (c->rows[PBT_SWITCHES].count || c->rows[PBT_WAKINGS].count) {
+		u8 *body = pb_open(p, PF_BUNDLE_COMPACT_SCHED, SIZE_WIDTH);
+
+		p = body;
+		for (unsigned int i = 0; i < c->nr_names; i++)
+			p = pb_put_bytes(p, PF_COMPACT_INTERN_TABLE, c->names[i].text,
+					 strnlen(c->names[i].text, sizeof(c->names[i].text)));
+		for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++)
+			for_each_column(kind, column)
+				p = pb_put_bytes(p, field_numbers[kind][column],
+						 column_start(c, kind, column),
+						 column_used(c, kind, column));
+		pb_close(body, p, SIZE_WIDTH);
+	}
+	if (c->stage)
+		compact_reset(c, c->nr_names);
+	return p;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The slow paths of the scheduler events, and keeping the CPU lanes true across gaps. */
+#include "events/format/schema.h"
+#include "events/select/selection.h"
+#include "events/write/sched.h"
+
+#define SWITCH_MAX	48
+/* A row is tried only in a chunk with room for a few, and for one more name. */
+#define ROW_ROOM	(8 * PBT_COMPACT_ROW_MAX)
+
+enum { PREV_PID = 2, PREV_PRIO, PREV_STATE, NEXT_PID = 6, NEXT_PRIO };
+
+/* Without names, which is how our readers tell it from a switch that was recorded. */
+static void put_idle_switch(struct pbtrace_writer *w, const struct pbt_gap_edge *edge, bool to_idle)
+{
+	struct pbt_open_event event = pbt_event_open(w, SWITCH_MAX, edge->ns,
+						     to_idle ? edge->pid : 0);
+	u8 *payload = pb_open(event.payload, pbt_schema_sched_switch.number, 1), *p = payload;
+
+	p = pb_put_uint(p, PREV_PID, to_idle ? edge->pid : 0);
+	p = pb_put_uint(p, PREV_PRIO, to_idle ? edge->prio : DEFAULT_PRIO);
+	p = pb_put_uint(p, PREV_STATE, to_idle ? edge->state : 0);
+	p = pb_put_uint(p, NEXT_PID, to_idle ? 0 : edge->pid);
+	p = pb_put_uint(p, NEXT_PRIO, to_idle ? DEFAULT_PRIO : edge->prio);
+	pb_close(payload, p, 1);
+	pbt_event_close(w, SWITCH_MAX, event, p);
+}
+
+/* At the start of a chunk. Perfetto would show the last known thread running through a gap. */
+void pbt_sched_close_gap(struct pbtrace_writer *w)
+{
+	struct pbt_bundle *b = pbt_bundle(w);
+
+	if (!b->gap_begin.ns)
+		return;
+	if (b->gap_begin.pid)
+		put_idle_switch(w, &b->gap_begin, true);
+	if (b->gap_end.pid)
+		put_idle_switch(w, &b->gap_end, false);
+	pbt_bundle_restart(w);
+	b->compact.running_pid = b->gap_end.pid;
+	b->gap_begin.ns = 0;
+}
+
+static void widen_gap(struct pbtrace_writer *w, struct pbt_gap_edge begin, struct pbt_gap_edge end)
+{
+	struct pbt_bundle *b = pbt_bundle(w);
+
+	if (!b->gap_begin.ns)
+		b->gap_begin = begin;
+	b->gap_end = end;
+	WRITE_ONCE(w->owes_packets, true);
+}
+
+static struct pbt_gap_edge leaving(const struct pbt_field *keys, const void *record, u64 ns)
+{
+	return (struct pbt_gap_edge){
+		ns, pbt_value(&keys[PBT_KEY_PREV_PID], record),
+		pbt_value(&keys[PBT_KEY_PREV_PRIO], record),
+		pbt_value(&keys[PBT_KEY_DETAIL], record),
+	};
+}
+
+/* Switches that were turned off for a while leave a gap just as lost ones do. */
+static void notice_pause(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+{
+	u64 paused_ns = READ_ONCE(sub->selection->paused_ns);
+	struct pbt_bundle *b = pbt_bundle(w);
+
+	if (paused_ns == b->pause_noticed_ns || !READ_ONCE(sub->instance->running))
+		return;
+	b->pause_noticed_ns = paused_ns;
+	if (!b->last_switch_ns)
+		return;
+	/* A few switches may have slipped in while the pause took hold. */
+	widen_gap(w, (struct pbt_gap_edge){ max(paused_ns, b->last_switch_ns + 1),
+					    b->compact.running_pid, DEFAULT_PRIO },
+		  leaving(sub->event->keys, record, pbt_bundle_now(w)));
+	pbt_writer_publish(w);
+}
+
+/* False if the event is to be an ordinary one, in this chunk or the next. */
+static bool write_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
+		      const struct pbt_compact_row *row)
+{
+	struct pbt_bundle *b = pbt_bundle(w);
+	struct pbt_compact *c = &b->compact;
+	unsigned int nr_names = c->nr_names;
+	int name;
+
+	if (pbt_sched_try_row(w, kind, row))
+		return true;
+	if (!c->seeded || !pbt_bundle_ready(w, ROW_ROOM, row->pid) || !c->seeded)
+		return false;
+
+	name = pbt_compact_intern(c, &row->name);
+	if (name < 0) {
+		pbt_writer_publish(w);
+		return false;
+	}
+	if (c->nr_names != nr_names)
+		w->limit = b->end - pbt_compact_settle(c);
+	if (c->rows[kind].count == c->rows[kind].limit) {
+		w->limit = b->end - pbt_compact_settle(c);
+		for (int each = 0; each < PBT_COMPACT_KINDS; each++)
+			w->limit -= pbt_compact_grant(c, each, w->limit - w->pos);
+	}
+	if (c->rows[kind].count == c->rows[kind].limit) {
+		pbt_writer_publish(w);
+		return false;
+	}
+	pbt_thread_slot(w, row->pid)->name = name;
+	pbt_compact_add(c, kind, row, name, pbt_bundle_now(w));
+	return true;
+}
+
+static bool write_switch(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+{
+	const struct pbt_event *event = sub->event;
+	struct pbt_compact_row row = pbt_sched_row(PBT_SWITCHES, event->keys, record);
+	struct pbt_bundle *b = pbt_bundle(w);
+	u64 ns;
+
+	if (rcu_access_pointer(sub->filter))
+		return pbt_bundle_write(w, event->described, NULL, record, row.pid);
+	if (write_row(w, PBT_SWITCHES, &row))
+		return true;
+
+	notice_pause(w, sub, record);
+	if (pbt_bundle_write(w, event->layout, NULL, record, row.pid)) {
+		b->compact.seeded = b->compact.stage;
+		b->compact.running_pid = row.pid;
+		b->last_switch_ns = pbt_bundle_now(w);
+		return true;
+	}
+	ns = pbt_bundle_now(w);
+	if (READ_ONCE(pbt_instance(w->instance)->running))
+		widen_gap(w, leaving(event->keys, record, ns),
+			  (struct pbt_gap_edge){ ns + 1, row.pid, row.prio });
+	return false;
+}
+
+static bool write_waking(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+{
+	struct pbt_compact_row row = pbt_sched_row(PBT_WAKINGS, sub->event->keys, record);
+
+	return write_row(w, PBT_WAKINGS, &row) ||
+	       pbt_bundle_write(w, sub->event->layout, NULL, record, row.pid);
+}
+
+/*
+ * Gives a row to the other plain subscribers, up to one that needs the slow path.
+ * It comes in registers, so that the probe need not keep it in memory.
+ */
+unsigned int pbt_sched_share(const struct pbt_route *route, enum pbt_compact_kind kind, u64 name0,
+			     u64 name1, u64 prio_pid, u64 flags_detail)
+{
+	const struct pbt_compact_row row = {
+		.name.words = { name0, name1 }, .pid = prio_pid, .prio = prio_pid >> 32,
+		.detail = flags_detail, .flags = flags_detail >> 32,
+	};
+
+	for (unsigned int i = 1; i < route->nr_plain; i++) {
+		struct pbtrace_writer *__percpu *writers = route->subs[i]->instance->writers;
+
+		if (kind == PBT_SWITCHES ? !pbt_sched_try(writers, PBT_SWITCHES, &row) :
+					   !pbt_sched_try(writers, PBT_WAKINGS, &row))
+			return i;
+	}
+	return PBT_ALL_SERVED;
+}
+
+static bool keys_fit(const struct pbt_event *event)
+{
+	return !event->extra && pbt_sched_keys_fit(event->keys);
+}
+
+const struct pbt_special pbt_switch_special = {
+	.group = "sched", .name = "sched_switch", .keys = { PBT_SWITCH_KEYS },
+	.fits = keys_fit, .write = write_switch,
+};
+
+const struct pbt_special pbt_waking_special = {
+	.group = "sched", .name = "sched_waking", .keys = { PBT_WAKING_KEYS },
+	.fits = keys_fit, .write = write_waking,
+};

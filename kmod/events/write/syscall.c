@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/syscalls.h>
+#include <linux/trace_events.h>
+#include <linux/uaccess.h>
+
+#include "events/format/tracefs.h"
+#include "events/route/scratch.h"
+#include "events/select/selection.h"
+#include "events/write/syscall.h"
+
+#include <asm/syscall.h>
+
+#define PATH_STEP 64
+
+u8 pbt_syscalls[PBT_SYSCALLS] __read_mostly = { [0 ... PBT_SYSCALLS - 1] = PBT_SYSCALL_ARGS };
+
+/* The two last names make Perfetto show it as an instant under the thread. */
+struct sys_path {
+	u32 id;
+	u32 track_event_type;
+	u32 slice_name;
+	char text[];
+};
+
+static struct pbt_layout *path_layout;
+
+int pbt_syscalls_init(void)
+{
+	static struct pbt_field fields[] = {
+		PBT_OWN_FIELD(struct sys_path, id, PBT_UNSIGNED),
+		PBT_OWN_FIELD(struct sys_path, track_event_type, PBT_UNSIGNED),
+		PBT_OWN_TEXT(struct sys_path, slice_name),
+	};
+
+	path_layout = pbt_layout_described(&PBT_OWN_FORMAT("sys_path", fields));
+	return PTR_ERR_OR_ZERO(path_layout);
+}
+
+void pbt_syscalls_exit(void)
+{
+	pbt_layout_free(path_layout);
+}
+
+static unsigned int path_argument(const struct syscall_metadata *call)
+{
+	if (!strstr(call->name, "open") && !strstr(call->name, "creat") &&
+	    !strstr(call->name, "exec") && !strstr(call->name, "stat"))
+		return 0;
+	for (int i = 0; i < call->nb_args; i++)
+		if (!strcmp(call->args[i], "filename") || !strcmp(call->args[i], "pathname"))
+			return i + 1;
+	return 0;
+}
+
+static int learn_syscall(const char *group, const char *name, void *unused)
+{
+	const struct syscall_metadata *call;
+	struct trace_event_file *file;
+
+	if (strcmp(group, "syscalls") || !str_has_prefix(name, "sys_enter_"))
+		return 0;
+	file = trace_get_event_file(NULL, group, name);
+	if (IS_ERR(file))
+		return 0;
+	call = file->event_call->data;
+	if (call->syscall_nr >= 0 && call->syscall_nr < PBT_SYSCALLS)
+		pbt_syscalls[call->syscall_nr] =
+			call->nb_args | path_argument(call) << PBT_SYSCALL_PATH_SHIFT;
+	trace_put_event_file(file);
+	return 0;
+}
+
+/* A call that the kernel does not describe keeps all six registers. */
+static int prepare(struct pbtrace_instance *instance)
+{
+	static bool learned;
+	int err = learned ? 0 : pbt_tracefs_for_each_event(learn_syscall, NULL);
+
+	learned = !err;
+	return err ?: pbt_layout_define(path_layout, instance);
+}
+
+/* Its length, or -EFAULT if a page of it is not in memory. */
+static int copy_path(char *to, unsigned long from)
+{
+	for (unsigned int length = 0, step; length < PATH_MAX; length += step) {
+		const char *nul;
+
+		step = PATH_STEP - (from + length) % PATH_STEP;
+		if (copy_from_user_nofault(to + length, (const void __user *)(from + length), step))
+			return -EFAULT;
+		nul = memchr(to + length, '\0', step);
+		if (nul)
+			return nul - to;
+	}
+	return PATH_MAX;
+}
+
+/* False if the path cannot be read yet. */
+static bool write_path(struct pbtrace_writer *w, u64 id)
+{
+	struct sys_path *path = pbt_scratch_get();
+	unsigned long args[PBT_SYSCALL_ARGS];
+	int length = 0;
+
+	if (path) {
+		syscall_get_arguments(current, current_pt_regs(), args);
+		length = copy_path(path->text, args[(pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT) - 1]);
+	}
+	if (length > 0) {
+		*path = (struct sys_path){ id, 'I', length << 16 | offsetof(struct sys_path, text) };
+		pbt_bundle_write(w, path_layout, NULL, path, current->pid);
+	}
+	pbt_scratch_put();
+	return length >= 0;
+}
+
+static bool write_call(struct pbtrace_writer *w, bool enter, u64 id, const void *values,
+		       unsigned int count)
+{
+	struct pbt_open_event event;
+
+	if (!pbt_bundle_ready(w, PBT_SYS_ENTER_MAX, current->pid))
+		return false;
+	event = pbt_event_open(w, PBT_SYS_ENTER_MAX, pbt_bundle_now(w), current->pid);
+	pbt_event_close(w, PBT_SYS_ENTER_MAX, event,
+			pbt_put_syscall(event.payload, enter, id, values, count));
+	return true;
+}
+
+static u64 id_of(const struct pbt_event *event, const void *record)
+{
+	return pbt_value(&event->keys[PBT_KEY_ID], record);
+}
+
+static bool takes_path(u64 id)
+{
+	return id < PBT_SYSCALLS && pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT;
+}
+
+static pid_t *unread_path(const struct pbt_sub *sub)
+{
+	return &sub->selection->unread_paths[current->pid % PBT_UNREAD_PATHS];
+}
+
+static bool write_enter(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+{
+	u64 id = id_of(sub->event, record);
+
+	if (!write_call(w, true, id, record + sub->event->keys[PBT_KEY_VALUES].offset,
+			id < PBT_SYSCALLS ? pbt_syscalls[id] & PBT_SYSCALL_ARG_MASK :
+					    PBT_SYSCALL_ARGS))
+		return false;
+	/* A probe cannot wait for a page, but the call itself is about to. */
+	if (takes_path(id) && !write_path(w, id))
+		WRITE_ONCE(*unread_path(sub), current->pid);
+	return true;
+}
+
+static bool write_exit(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+{
+	u64 id = id_of(sub->event, record);
+
+	/* After a successful exec the registers are zero, so nothing can be read. */
+	if (takes_path(id) && READ_ONCE(*unread_path(sub)) == current->pid) {
+		WRITE_ONCE(*unread_path(sub), 0);
+		write_path(w, id);
+	}
+	return write_call(w, false, id, record + sub->event->keys[PBT_KEY_VALUES].offset, 1);
+}
+
+/* Before filters look, so that a 32-bit call is never taken for the 64-bit one of its number. */
+static void mark_compat(const struct pbt_event *event, void *record)
+{
+	if (in_compat_syscall())
+		*(long *)(record + event->keys[PBT_KEY_ID].offset) |= PBTRACE_SYSCALL_COMPAT;
+}
+
+static bool enter_fits(const struct pbt_event *event)
+{
+	return event->format.nr_fields == 2 && pbt_syscall_keys_fit(event->keys, true);
+}
+
+static bool exit_fits(const struct pbt_event *event)
+{
+	return event->format.nr_fields == 2 && pbt_syscall_keys_fit(event->keys, false);
+}
+
+const struct pbt_special pbt_sys_enter_special = {
+	.group = "raw_syscalls", .name = "sys_enter", .keys = { PBT_SYS_ENTER_KEYS },
+	.fits = enter_fits, .prepare = prepare, .amend = mark_compat, .write = write_enter,
+};
+
+const struct pbt_special pbt_sys_exit_special = {
+	.group = "raw_syscalls", .name = "sys_exit", .keys = { PBT_SYS_EXIT_KEYS },
+	.fits = exit_fits, .amend = mark_compat, .write = write_exit,
+};

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* raw_syscalls: the arguments that a call takes, its path, and who never to record. */
+#ifndef PBT_SYSCALL_H
+#define PBT_SYSCALL_H
+
+#include <linux/compat.h>
+
+#include "events/format/schema.h"
+#include "events/route/route.h"
+#include "events/write/bundle.h"
+
+#define PBT_SYSCALLS		1024
+#define PBT_SYSCALL_ARGS	6
+#define PBT_SYS_EXIT_MAX	(3 + 2 * (1 + PB_VARINT_MAX))
+#define PBT_SYS_ENTER_MAX	(3 + (1 + PBT_SYSCALL_ARGS) * (1 + PB_VARINT_MAX))
+
+/* In pbt_syscalls[]: the number of arguments, and which is a path, counting from 1. */
+#define PBT_SYSCALL_ARG_MASK	7
+#define PBT_SYSCALL_PATH_SHIFT	3
+
+enum { PBT_KEY_ID, PBT_KEY_VALUES };
+#define PBT_SYS_ENTER_KEYS	"id", "args"
+#define PBT_SYS_EXIT_KEYS	"id", "ret"
+
+extern u8 pbt_syscalls[PBT_SYSCALLS];
+extern const struct pbt_special pbt_sys_enter_special, pbt_sys_exit_special;
+
+/* A 64-bit call that takes no path: all that the fast path handles. */
+static __always_inline bool pbt_syscall_plain(u64 id)
+{
+	return likely(id < PBT_SYSCALLS && pbt_syscalls[id] <= PBT_SYSCALL_ARGS &&
+		      !in_compat_syscall());
+}
+
+static __always_inline u8 *pbt_put_syscall(u8 *p, bool enter, u64 id, const void *values,
+					   unsigned int count)
+{
+	u8 *payload = pb_open(p, enter ? pbt_schema_sys_enter.number : pbt_schema_sys_exit.number, 1);
+
+	p = pb_put_uint_quick(payload, 1 + PBT_KEY_ID, id);
+	pbt_unrolled
+	for (unsigned int i = 0; i < PBT_SYSCALL_ARGS; i++) {
+		if (i == count)
+			break;
+		p = pb_put_uint_quick(p, 1 + PBT_KEY_VALUES, pbt_load(values + 8 * i, 8, false));
+	}
+	pb_close(payload, p, 1);
+	return p;
+}
+
+static __always_inline bool pbt_syscall_keys_fit(const struct pbt_field *keys, bool enter)
+{
+	return keys[PBT_KEY_VALUES].size == (enter ? PBT_SYSCALL_ARGS : 1) * sizeof(u64);
+}
+
+int pbt_syscalls_init(void);
+void pbt_syscalls_exit(void);
+
+#endif
