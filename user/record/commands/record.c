@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+#include "common/units.h"
+#include "record/choice.h"
+#include "record/commands/options.h"
+#include "record/flight.h"
+#include "record/stream.h"
+#include "record/write.h"
+
+#define DEFAULT_AFTER_NS	(100 * NSEC_PER_MSEC)
+#define DEFAULT_SNAPSHOTS	10
+
+enum { OPTION_RING = OPTION_OWN, OPTION_TRIGGER, OPTION_AFTER, OPTION_CGROUP, OPTION_OWN_SYSCALLS };
+
+struct record_options {
+	struct shared_options shared;
+	struct request *requests;
+	size_t nr_requests;
+	const char *pids, *cgroup, *cpus;
+	uint64_t buffer_bytes, after_ns;
+	bool ring, follow, own_syscalls, has_trigger, has_after;
+};
+
+static const struct command_option option_table[] = {
+	{ "events", 'e', "EVENTS", "sched_switch, irq, 'kmem:*', syscall:read, kprobe:vfs_read..." },
+	{ "filter", 'f', "TEST", "keep only those of the last -e that pass, like 'ret < 0'" },
+	{ "pid", 'p', "PIDS", "only these processes or threads" },
+	{ "follow", 'F', NULL, "only COMMAND (or PIDS) and their descendants" },
+	{ "cgroup", OPTION_CGROUP, "PATH", "only the threads in this cgroup and below" },
+	{ "cpus", 'C', "LIST", "only these CPUs, like 0,2-3" },
+	{ "own-syscalls", OPTION_OWN_SYSCALLS, NULL, "record this tool's system calls too" },
+	{ "buffer", 'b', "SIZE", "for each CPU, like 512K or 8M" },
+	FILE_OPTIONS,
+	STREAM_OPTIONS,
+	{ "ring", OPTION_RING, NULL, "keep the newest events; save on SIGUSR2, triggers and exit" },
+	{ "trigger", OPTION_TRIGGER, "WHEN", "'wakeup > 20ms', 'syscall > 1s', mark or EVENT [if TEST]" },
+	{ "after", OPTION_AFTER, "TIME", "record this long after a trigger (default: 100ms)" },
+	{}
+};
+
+static const char *need_text(const char *option, const char *text)
+{
+	if (!text[strspn(text, ", \t\r\n")])
+		die_usage("%s is empty; see 'pbtrace record --help'", option);
+	return text;
+}
+
+static const char *join(const char *list, const char *more)
+{
+	return list ? format_text("%s,%s", list, more) : more;
+}
+
+static void take_option(int key, struct record_options *o)
+{
+	switch (key) {
+	case 'e':
+		o->requests[o->nr_requests++] = (struct request){ REQUEST_EVENTS, optarg };
+		break;
+	case 'f':
+		o->requests[o->nr_requests++] = (struct request){ REQUEST_FILTER, optarg };
+		break;
+	case OPTION_TRIGGER:
+		o->requests[o->nr_requests++] = (struct request){ REQUEST_TRIGGER, optarg };
+		o->has_trigger = true;
+		break;
+	case 'p':
+		o->pids = join(o->pids, need_text("-p", optarg));
+		break;
+	case 'C':
+		o->cpus = join(o->cpus, need_text("-C", optarg));
+		break;
+	case OPTION_CGROUP:
+		o->cgroup = need_text("--cgroup", optarg);
+		break;
+	case 'b':
+		o->buffer_bytes = parse_size("-b", optarg);
+		break;
+	case OPTION_AFTER:
+		o->after_ns = parse_time_ns("--after", optarg);
+		o->has_after = true;
+		break;
+	default:
+		o->follow |= key == 'F';
+		o->ring |= key == OPTION_RING;
+		o->own_syscalls |= key == OPTION_OWN_SYSCALLS;
+	}
+}
+
+static bool rotates(const struct record_options *o)
+{
+	return o->shared.trace.rotate_bytes || o->shared.trace.rotate_ns;
+}
+
+static void check_options(const struct record_options *o, bool has_command)
+{
+	if ((o->has_trigger || o->has_after) && !o->ring)
+		die_usage("--trigger and --after belong to a flight recorder; add --ring");
+	if (o->ring && rotates(o))
+		die_usage("--ring saves numbered files itself; leave out --rotate-size and --rotate-time");
+	if (o->has_trigger && writes_to_stdout(&o->shared))
+		die_usage("triggers save numbered files; name them with -o FILE");
+	if (o->shared.trace.keep && !o->ring && !rotates(o))
+		die_usage("--keep counts numbered files; add --rotate-size, --rotate-time or --ring");
+	if (o->follow && !has_command && !o->pids)
+		die_usage("-F needs something to follow; add -- COMMAND or -p PID");
+}
+
+static void configure(struct session *session, struct record_options *o)
+{
+	const char *pids = o->pids;
+	char number[24];
+
+	if (o->buffer_bytes) {
+		snprintf(number, sizeof(number), "%" PRIu64, (o->buffer_bytes + 1023) / 1024);
+		session_set(session, "buffer_kb", number);
+	}
+	if (o->follow && o->shared.run.child) {
+		snprintf(number, sizeof(number), "%d", o->shared.run.child);
+		pids = join(pids, number);
+	}
+	session_set(session, "mode", o->ring ? "ring" : "stream");
+	session_set(session, "follow", o->follow ? "1" : "0");
+	session_set(session, "own_syscalls", o->own_syscalls ? "1" : "0");
+	session_set(session, "pids", pids ?: "");
+	session_set(session, "cgroup", o->cgroup ?: "");
+	session_set(session, "cpus", o->cpus ?: "");
+
+	o->shared.trace.unattached = choose(session, o->requests, o->nr_requests);
+	if (o->shared.trace.unattached)
+		notice("could not attach %s", o->shared.trace.unattached);
+}
+
+static int record(int argc, char **argv)
+{
+	struct record_options o = {
+		.requests = must(calloc(argc, sizeof(*o.requests))), .after_ns = DEFAULT_AFTER_NS,
+	};
+	struct run *run = &o.shared.run;
+	struct session session;
+	struct stream stream;
+	struct rings rings;
+	int key;
+
+	while ((key = next_own_option(argc, argv, &o.shared)) >= 0)
+		take_option(key, &o);
+	check_options(&o, optind < argc);
+	if (o.ring && !o.shared.trace.keep)
+		o.shared.trace.keep = DEFAULT_SNAPSHOTS;
+	if (optind < argc)
+		run_prepare_child(run, argv + optind, writes_to_stdout(&o.shared));
+
+	run->session = &session;
+	run_catch_signals();
+	session_open(&session, NULL, o.ring || rotates(&o) ? 0 : PBTRACE_ATTACH_ONE_FILE);
+	rings_init(&rings, &session);
+	stream_create(&stream, &o.shared.trace, &rings);
+	/* A flight recorder only wanted to know that it can write there. */
+	if (o.ring)
+		trace_discard(&stream.trace);
+	configure(&session, &o);
+	write_init();
+	if (!o.ring) {
+		session_consume(&session);
+		rings_begin_pass(&rings);
+	}
+	session_set(&session, "enable", "1");
+
+	if (o.ring) {
+		run_start(run);
+		flight_follow(&o.shared.trace, &rings, run, o.after_ns);
+		stream_create(&stream, &o.shared.trace, &rings);
+		session_consume(&session);
+		trace_begin(&stream.trace);
+		output_commit(&stream.trace.output);
+	} else {
+		/* The header is slow, so it goes first; a command that cannot run changes no file. */
+		trace_begin(&stream.trace);
+		run_start(run);
+		output_commit(&stream.trace.output);
+		stream_follow(&stream, run);
+		session_try_set(&session, "enable", "0");
+	}
+	stream_finish(&stream);
+	return run_finish(run);
+}
+
+COMMAND(record, .operands = "[-- COMMAND...]", .options = option_table, .runs_program = true,
+	.summary = "Trace the machine until Ctrl-C, a time, or the end of a command",
+	.run = record);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/message.h"
+#include "record/rings.h"
+
+#define load(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+
+static bool before(uint64_t a, uint64_t b)
+{
+	return (int64_t)(a - b) < 0;
+}
+
+static uint64_t ring_head(const struct pbtrace_ring *shared)
+{
+	/* ring_head:A, pairs with publish:A. */
+	return __atomic_load_n(&shared->head, __ATOMIC_ACQUIRE);
+}
+
+/* Whether what has been read of the chunk at @position was still that chunk. */
+static bool ring_intact(const struct pbtrace_ring *shared, uint64_t position)
+{
+	/* ring_intact:A, those reads before the tail. Pairs with retire:A. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return !before(position, load(shared->tail));
+}
+
+static void note_overwritten(struct ring *ring)
+{
+	ring->overwritten = load(ring->shared->overwritten);
+	ring->overwritten_ns = load(ring->shared->overwritten_ns);
+}
+
+static void start_at_oldest(struct ring *ring)
+{
+	uint64_t tail = load(ring->shared->tail), released = load(ring->shared->released);
+
+	ring->next = before(tail, released) ? released : tail;
+	/* oldest:A, the totals are no older than the tail. Pairs with retire:B. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	note_overwritten(ring);
+}
+
+static struct chunk chunk_at(const struct rings *rings, unsigned int cpu, uint64_t position)
+{
+	const struct pbtrace_ring *shared = rings->of[cpu].shared;
+	const struct pbtrace_chunk *chunk = &shared->chunks[position & shared->mask];
+
+	return (struct chunk){
+		.data = (const char *)shared + load(chunk->offset),
+		.size = load(chunk->size),
+		.events = load(chunk->events),
+		.lost = load(chunk->lost),
+		.continuation = load(chunk->flags) & PBTRACE_CHUNK_CONTINUATION,
+		.cpu = cpu,
+	};
+}
+
+void rings_init(struct rings *rings, struct session *session)
+{
+	*rings = (struct rings){ .session = session, .nr_cpus = session->status.nr_cpus };
+	rings->of = must(calloc(rings->nr_cpus, sizeof(*rings->of)));
+}
+
+/* Rings appear when the first event is enabled, and when a CPU comes online. */
+static void map_new_rings(struct rings *rings)
+{
+	const struct pbtrace_status *status = &rings->session->status;
+
+	session_refresh(rings->session);
+	for (unsigned int cpu = 0; cpu < rings->nr_cpus && rings->nr_mapped < status->nr_rings; cpu++) {
+		void *shared;
+
+		if (rings->of[cpu].shared)
+			continue;
+		shared = mmap(NULL, status->ring_size, PROT_READ, MAP_SHARED, rings->session->fd,
+			      PBTRACE_RING_OFFSET(cpu));
+		if (shared == MAP_FAILED && errno != ENXIO)
+			die("cannot map the buffer of CPU %u: %m", cpu);
+		if (shared == MAP_FAILED)
+			continue;
+		rings->of[cpu].shared = shared;
+		rings->nr_mapped++;
+	}
+}
+
+#define for_each_ring(ring, rings)							\
+	for (struct ring *ring = (rings)->of; ring < (rings)->of + (rings)->nr_cpus; ring++) \
+		if (ring->shared)
+
+void rings_begin_pass(struct rings *rings)
+{
+	map_new_rings(rings);
+	for_each_ring(ring, rings) {
+		if (!ring->started)
+			start_at_oldest(ring);
+		ring->started = true;
+		ring->end = ring_head(ring->shared);
+	}
+}
+
+/*
+ * The next chunks of the pass, from the CPUs in turn; 0 at its end. It stops at
+ * the end of a run once it has @max_bytes, and needs @max_chunks well above a run.
+ */
+size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, size_t max_bytes)
+{
+	size_t count = 0, bytes = 0;
+
+	for (unsigned int i = 0; i < rings->nr_cpus; i++) {
+		unsigned int cpu = rings->turn++ % rings->nr_cpus;
+
+		for (uint64_t at = rings->of[cpu].next; at != rings->of[cpu].end; at++) {
+			struct chunk chunk = chunk_at(rings, cpu, at);
+
+			if (!chunk.continuation && count && (bytes >= max_bytes || count > max_chunks / 2))
+				return count;
+			chunks[count++] = chunk;
+			bytes += chunk.size;
+		}
+	}
+	return count;
+}
+
+/* Hands back what rings_peek() gave. */
+void rings_release(struct rings *rings, const struct chunk *chunks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct pbtrace_cpu release = { chunks[i].cpu, 0, ++rings->of[chunks[i].cpu].next };
+
+		if (i + 1 == count || chunks[i + 1].cpu != release.cpu)
+			session_call(rings->session, PBTRACE_RELEASE, &release);
+	}
+}
+
+/* Newest first, so that a writer which catches up with us only shortens the past. */
+static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy *copy, char **room)
+{
+	size_t total = ring->end - ring->next, first = total;
+	struct chunk *chunks = copy->chunks + copy->count;
+
+	for (; first; first--) {
+		uint64_t position = ring->next + first - 1;
+		struct chunk chunk = chunk_at(rings, ring - rings->of, position);
+
+		chunk.data = memcpy(*room, chunk.data, chunk.size);
+		if (!ring_intact(ring->shared, position)) {
+			note_overwritten(ring);
+			break;
+		}
+		*room += chunk.size;
+		chunks[first - 1] = chunk;
+	}
+	while (first < total && chunks[first].continuation)
+		first++;
+	memmove(chunks, chunks + first, (total - first) * sizeof(*chunks));
+	copy->count += total - first;
+}
+
+void rings_copy(struct rings *rings, struct rings_copy *copy)
+{
+	size_t total = 0;
+	char *room;
+
+	map_new_rings(rings);
+	for_each_ring(ring, rings) {
+		ring->end = ring_head(ring->shared);
+		start_at_oldest(ring);
+		/* We were held up for a whole lap. */
+		if (before(ring->end, ring->next))
+			ring->end = ring->next;
+		total += ring->end - ring->next;
+	}
+	*copy = (struct rings_copy){ .size = total * rings->session->status.chunk_size + 1 };
+	copy->chunks = must(calloc(total + 1, sizeof(*copy->chunks)));
+	copy->memory = mmap(NULL, copy->size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (copy->memory == MAP_FAILED)
+		die("no memory for a copy of the buffers: %m");
+	madvise(copy->memory, copy->size, MADV_HUGEPAGE);
+
+	room = copy->memory;
+	for_each_ring(ring, rings)
+		copy_ring(rings, ring, copy, &room);
+}
+
+void rings_copy_free(struct rings_copy *copy)
+{
+	munmap(copy->memory, copy->size);
+	free(copy->chunks);
+}

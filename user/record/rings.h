@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The reader's side of the rings. Documentation/ring.md has the protocol. */
+#ifndef PBTRACE_RINGS_H
+#define PBTRACE_RINGS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "record/session.h"
+
+struct chunk {
+	const void *data;
+	uint32_t size, events, cpu;
+	bool continuation;
+	uint64_t lost;
+};
+
+struct ring {
+	const struct pbtrace_ring *shared;	/* NULL while the CPU has none */
+	uint64_t next, end;			/* what the current pass has left to read */
+	uint64_t overwritten, overwritten_ns;	/* before the first chunk that was read */
+	bool started;
+};
+
+struct rings {
+	struct session *session;
+	unsigned int nr_cpus, nr_mapped;
+	unsigned int turn;
+	struct ring *of;
+};
+
+void rings_init(struct rings *rings, struct session *session);
+
+/* For the consumer: a pass covers what was published when it began. */
+void rings_begin_pass(struct rings *rings);
+size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, size_t max_bytes);
+void rings_release(struct rings *rings, const struct chunk *chunks, size_t count);
+
+/* For anyone: a private copy of all that the rings hold, which writers never wait for. */
+struct rings_copy {
+	void *memory;
+	size_t size, count;
+	struct chunk *chunks;
+};
+
+void rings_copy(struct rings *rings, struct rings_copy *copy);
+void rings_copy_free(struct rings_copy *copy);
+
+#endif

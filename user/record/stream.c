@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "common/units.h"
+#include "record/stream.h"
+
+/* How long the events of a quiet CPU wait for the file. */
+#define NUDGE_NS (500 * NSEC_PER_MSEC)
+
+void stream_create(struct stream *stream, const struct trace_options *options, struct rings *rings)
+{
+	*stream = (struct stream){ .number = options->rotate_bytes || options->rotate_ns };
+	trace_open(&stream->trace, options, rings, stream->number);
+}
+
+static bool file_is_done(const struct trace *trace)
+{
+	const struct trace_options *options = trace->options;
+
+	/* Each gets some chunks, however small the limit. */
+	return trace->totals.bytes &&
+	       ((options->rotate_bytes && trace->output.size >= options->rotate_bytes) ||
+		(options->rotate_ns && monotonic_ns() - trace->begun_ns >= options->rotate_ns));
+}
+
+static void rotate(struct stream *stream)
+{
+	struct trace *trace = &stream->trace;
+
+	totals_add(&stream->closed, trace_end(trace));
+	trace_open(trace, trace->options, trace->rings, ++stream->number);
+	trace_begin(trace);
+	output_commit(&trace->output);
+}
+
+static size_t next_batch_bytes(const struct trace *trace)
+{
+	uint64_t limit = trace->options->rotate_bytes, used = trace->output.size;
+
+	if (file_is_done(trace))
+		used = 0;
+	if (!limit || limit > used + BATCH_BYTES)
+		return BATCH_BYTES;
+	return limit > used ? limit - used : 0;
+}
+
+/* Every run of chunks stands alone, so a file may end after any of them. */
+static void drain_published(struct stream *stream)
+{
+	struct rings *rings = stream->trace.rings;
+	struct chunk chunks[BATCH_CHUNKS];
+	size_t count;
+
+	rings_begin_pass(rings);
+	while ((count = rings_peek(rings, chunks, BATCH_CHUNKS, next_batch_bytes(&stream->trace)))) {
+		if (file_is_done(&stream->trace))
+			rotate(stream);
+		trace_add(&stream->trace, chunks, count);
+		rings_release(rings, chunks, count);
+	}
+}
+
+void stream_follow(struct stream *stream, struct run *run)
+{
+	uint64_t rotate_ns = stream->trace.options->rotate_ns;
+	uint64_t period = rotate_ns && rotate_ns < NUDGE_NS ? rotate_ns : NUDGE_NS;
+	uint64_t nudge_at = monotonic_ns() + period;
+
+	drain_published(stream);
+	while (run_wait(run, nudge_at)) {
+		if (run_take_snapshot_request())
+			notice("SIGUSR2 saves a snapshot only with --ring");
+		if (monotonic_ns() >= nudge_at) {
+			session_call(run->session, PBTRACE_NUDGE, NULL);
+			nudge_at = monotonic_ns() + period;
+			run_show_progress(run, stream->closed.bytes + stream->trace.output.size);
+		}
+		drain_published(stream);
+	}
+}
+
+void stream_finish(struct stream *stream)
+{
+	const char *path = stream->trace.options->path;
+	struct rings *rings = stream->trace.rings;
+	char *last;
+
+	/* A full ring has no chunk in which to tell of its losses until it has been drained. */
+	drain_published(stream);
+	session_call(rings->session, PBTRACE_FLUSH, NULL);
+	drain_published(stream);
+	totals_add(&stream->closed, trace_end(&stream->trace));
+
+	if (!stream->number) {
+		totals_report(stream->closed, path, true);
+		return;
+	}
+	path = numbered_path(path, stream->number);
+	last = format_text("%u files, ending with %s", stream->number, path);
+	totals_report(stream->closed, last, true);
+	free(last);
+	free((char *)path);
+}
