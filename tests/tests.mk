@@ -6,7 +6,7 @@ KERNELS ?= 6.1 6.12 6.12-rt 7.3 6.12-arm64 clang
 CPUS ?= 2
 GUEST_BUILD = $(BUILD)/$(KERNEL)
 
-.PHONY: vm test matrix demo lint bench guest-programs sparse-tool
+.PHONY: vm test matrix demo lint bench bench-readers guest-programs sparse-tool
 
 # CMD is shell text for the guest, so make must not expand the dollars in it.
 unexport CMD
@@ -29,6 +29,10 @@ lint:
 
 bench:
 	@KERNEL=$(KERNEL) PBTRACE_BUILD=$(GUEST_BUILD) tests/bench/run $(TRACERS)
+	@$(if $(TRACERS),,$(MAKE) -s bench-readers)
+
+bench-readers:
+	@KERNEL=$(KERNEL) PBTRACE_BUILD=$(GUEST_BUILD) tests/bench/readers $(BUILD)/native
 
 sparse-tool: tool
 	find user -name '*.c' | xargs -n1 cgcc -no-compile $(USER_CFLAGS)
