@@ -12,37 +12,33 @@
 
 #include "core/clock.h"
 
-/* Keeps the product within 64 bits. An idle machine may update less often than this. */
-#define VALID_NS (2 * NSEC_PER_SEC)
-
-struct pbt_clock pbt_clock;
+struct pbt_clock pbt_clock = { .cycles = PBT_CLOCK_OFF };
 
 /* Updates are serialized by the timekeeper's lock. */
 static int clock_publish(struct notifier_block *block, unsigned long was_set, void *data)
 {
+	static u64 last_cycles, repeats;
 	const struct timekeeper *tk = data;
 	const struct tk_read_base *base = &tk->tkr_mono;
-	u64 mult;
+	u64 ns, mult;
 
-	WRITE_ONCE(pbt_clock.valid_cycles, 0);
+	WRITE_ONCE(pbt_clock.cycles, PBT_CLOCK_OFF);
 	if (base->clock->vdso_clock_mode != VDSO_CLOCKMODE_TSC || base->shift > 32)
 		return NOTIFY_OK;
+
+	/* A new line from the same point starts a cycle later, so that readers can tell. */
+	repeats = base->cycle_last == last_cycles ? repeats + 1 : 0;
+	last_cycles = base->cycle_last;
+	ns = base->base + tk->offs_boot + ((base->xtime_nsec + repeats * base->mult) >> base->shift);
 	mult = (u64)base->mult << (32 - base->shift);
+	if (mult > U64_MAX / PBT_CLOCK_SPAN || (ns + 8 * NSEC_PER_SEC) >> 56)
+		return NOTIFY_OK;
 
-	/* A reader that starts after this sees no valid range; one from before, a new version. */
-	smp_wmb(); /* clock_publish:B, pairs with try_now:A */
-	WRITE_ONCE(pbt_clock.version, pbt_clock.version + 1);
-	smp_wmb(); /* clock_publish:A, pairs with try_now:C */
-	WRITE_ONCE(pbt_clock.cycles, base->cycle_last);
+	smp_wmb(); /* clock_publish:A, the old line is off first. Pairs with try_now:B. */
 	WRITE_ONCE(pbt_clock.mult, mult);
-	WRITE_ONCE(pbt_clock.fraction, (u32)(base->xtime_nsec << (32 - base->shift)));
-	WRITE_ONCE(pbt_clock.ns, base->base + tk->offs_boot + (base->xtime_nsec >> base->shift));
-
-	/* A reader that started in between may hold the old @cycles. */
-	smp_wmb(); /* clock_publish:B, again */
-	WRITE_ONCE(pbt_clock.version, pbt_clock.version + 1);
-	smp_wmb(); /* clock_publish:C, pairs with try_now:B */
-	WRITE_ONCE(pbt_clock.valid_cycles, ((u64)VALID_NS << 32) / mult);
+	WRITE_ONCE(pbt_clock.ns, ns);
+	smp_wmb(); /* clock_publish:B, the new one is whole first. Pairs with try_now:A. */
+	WRITE_ONCE(pbt_clock.cycles, last_cycles + repeats);
 	return NOTIFY_OK;
 }
 
@@ -58,7 +54,7 @@ static void follow_timekeeper(bool follow)
 		pvclock_gtod_register_notifier(&timekeeper_notifier);
 	if (!follow && following) {
 		pvclock_gtod_unregister_notifier(&timekeeper_notifier);
-		WRITE_ONCE(pbt_clock.valid_cycles, 0);
+		WRITE_ONCE(pbt_clock.cycles, PBT_CLOCK_OFF);
 	}
 	following = follow;
 	mutex_unlock(&lock);

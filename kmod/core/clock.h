@@ -10,31 +10,30 @@
 
 /* The timekeeper's own line from TSC to CLOCK_BOOTTIME, scaled to a shift of 32. */
 struct pbt_clock {
-	u64 version;
-	u64 cycles;
-	u64 valid_cycles;	/* 0 while it changes, and when it does not apply */
+	u64 cycles;	/* differs for each line, and is PBT_CLOCK_OFF while there is none */
 	u64 mult;
-	u64 fraction;
 	u64 ns;
 } ____cacheline_aligned;
 
+#define PBT_CLOCK_OFF		BIT_ULL(63)
+/* Keeps the product within 64 bits down to 500 MHz. An idle machine may update less often. */
+#define PBT_CLOCK_SPAN		S32_MAX
+
 extern struct pbt_clock pbt_clock;
 
-/* CLOCK_BOOTTIME without a call, in a quarter of the instructions. May fail. */
+/* CLOCK_BOOTTIME without a call, in a quarter of the instructions. Below 2^56, or it fails. */
 static __always_inline bool pbt_try_now(u64 *now)
 {
-	u64 version = READ_ONCE(pbt_clock.version);
-	u64 delta;
+	/* Plain loads become memory operands. The barriers keep them in order. */
+	u64 cycles = data_race(pbt_clock.cycles);
+	u64 delta = rdtsc() - cycles;
 
-	/* Plain loads become memory operands; the version says whether they raced. */
-	smp_rmb(); /* try_now:A, pairs with clock_publish:B */
-	delta = rdtsc() - data_race(pbt_clock.cycles);
-	if (unlikely(delta >= data_race(pbt_clock.valid_cycles)))
+	if (unlikely(delta >= PBT_CLOCK_SPAN))
 		return false;
-	smp_rmb(); /* try_now:B, pairs with clock_publish:C */
-	*now = data_race(pbt_clock.ns + ((delta * pbt_clock.mult + pbt_clock.fraction) >> 32));
-	smp_rmb(); /* try_now:C, pairs with clock_publish:A */
-	return likely(version == READ_ONCE(pbt_clock.version));
+	smp_rmb(); /* try_now:A, pairs with clock_publish:B */
+	*now = data_race(pbt_clock.ns + (delta * pbt_clock.mult >> 32));
+	smp_rmb(); /* try_now:B, pairs with clock_publish:A */
+	return likely(cycles == data_race(pbt_clock.cycles));
 }
 
 void pbt_clock_start(void);

@@ -20,7 +20,7 @@ extern struct pbtrace_writer pbt_no_writer;
  */
 static __always_inline bool pbt_writer_claim(struct pbtrace_writer *w)
 {
-	if (unlikely(READ_ONCE(w->busy)))
+	if (unlikely(data_race(w->busy)))
 		return false;
 	WRITE_ONCE(w->busy, true);
 	barrier();

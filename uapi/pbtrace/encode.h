@@ -94,8 +94,8 @@ PB_INLINE __u8 *pb_put_varint_long(__u8 *p, __u64 value)
 	return p + PB_VARINT_MAX;
 }
 
-/* For a value from 1 to 2^56 - 1. */
-PB_INLINE __u8 *pb_put_varint56(__u8 *p, __u64 value)
+/* For a value from 1 to 2^56 - 1. Returns its length, less one. */
+PB_INLINE __u64 pb_store_varint56(__u8 *p, __u64 value)
 {
 	__u64 x, top;
 
@@ -111,13 +111,18 @@ PB_INLINE __u8 *pb_put_varint56(__u8 *p, __u64 value)
 			: [x] "=&r"(x), [top] "=&r"(top), [value] "+r"(value)
 			: [sevens] "m"(sevens), [more] "m"(more) : "cc");
 		pb_put_le64(p, x | value);
-		return p + top / 8 + 1;
+		return top / 8;
 	}
 #endif
 	x = pb_spread(value);
 	top = 63 - __builtin_clzll(x);
 	pb_put_le64(p, x | (0x8080808080808080ULL & ((1ULL << top) - 1)));
-	return p + top / 8 + 1;
+	return top / 8;
+}
+
+PB_INLINE __u8 *pb_put_varint56(__u8 *p, __u64 value)
+{
+	return p + pb_store_varint56(p, value) + 1;
 }
 
 /* No loop, so values of mixed lengths cost no mispredicted branches. */
@@ -136,11 +141,11 @@ PB_INLINE __u8 *pb_put_varint_wide(__u8 *p, __u64 value)
 /* As pb_put_varint_wide(), for fields that often fit one byte. */
 PB_INLINE __u8 *pb_put_varint_quick(__u8 *p, __u64 value)
 {
-	if (value < 0x80) {
+	if (__builtin_expect(value < 0x80, 1)) {
 		*p = value;
 		return p + 1;
 	}
-	if (value >> 56)
+	if (__builtin_expect(value >> 56 != 0, 0))
 		return pb_put_varint_long(p, value);
 	return pb_put_varint56(p, value);
 }
@@ -152,6 +157,18 @@ PB_INLINE __u8 *pb_put_padded(__u8 *p, __u32 value, unsigned int width)
 		*p++ = value | 0x80;
 	*p = value;
 	return p + 1;
+}
+
+/* As pb_put_padded() to eight bytes, without a loop. */
+PB_INLINE __u8 *pb_put_padded56(__u8 *p, __u64 value)
+{
+	return pb_put_le64(p, pb_spread(value) | 0x0080808080808080ULL);
+}
+
+/* Likewise, to four. */
+PB_INLINE __u8 *pb_put_padded28(__u8 *p, __u32 value)
+{
+	return pb_put_le32(p, pb_spread(value) | 0x00808080);
 }
 
 /* A constant @field folds into immediate stores. */

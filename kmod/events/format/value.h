@@ -8,10 +8,13 @@
 
 #include "core/symbols.h"
 #include "events/format/field.h"
+#include "events/write/cold.h"
 
 /* A tag below field 2048, and a varint or a size. */
 #define PBT_NUMBER_MAX		(2 + PB_VARINT_MAX)
 #define PBT_TEXT_OVERHEAD	4
+
+__pbt_cold void pbt_value_note_symbol(unsigned long address);
 
 /* The type that an event which describes itself gives to the field. */
 static __always_inline enum pf_type pbt_described_type(const struct pbt_field *field)
@@ -28,12 +31,14 @@ static __always_inline u8 *pbt_put_number(u8 *p, u32 number, enum pf_type type,
 {
 	u64 value = pbt_value(field, record);
 
-	if (field->kind == PBT_CODE)
-		pbt_symbol_note(value);
+	if (field->kind == PBT_CODE && unlikely(!pbt_symbol_known(value)))
+		pbt_cold_call(pbt_value_note_symbol, value);
 	if (field->kind == PBT_DEV)
 		value = new_encode_dev(value);
 	if (type == PF_TYPE_FIXED64)
 		return pb_put_fixed64(p, number, value);
+	if (field->kind == PBT_CODE || (field->kind == PBT_POINTER && (s64)value < 0))
+		return pb_put_varint_long(pb_put_tag(p, number, PB_VARINT), value);
 	return pb_put_uint_quick(p, number, type == PF_TYPE_SINT64 ? pb_zigzag(value) : value);
 }
 

@@ -20,6 +20,8 @@ struct pbt_class {
 	unsigned int nr_fields;
 };
 
+void pbt_commit_shared(const struct pbt_route *route, struct pbtrace_writer *w, const u8 *payload);
+
 #define pbt_for_each_field(class, i, offset)						\
 	pbt_unrolled									\
 	for (unsigned int i = 0, offset = sizeof(struct trace_entry);			\
@@ -77,41 +79,75 @@ static __always_inline u8 *pbt_put_fields(u8 *p, struct pbt_class class,
 	return p;
 }
 
-/* Ends an event in the first plain subscriber's writer, and serves the others. */
-static __always_inline void pbt_commit(const struct pbt_route *route, struct pbtrace_writer *w,
-				       size_t max, struct pbt_open_event event, u8 *end)
+/* What a probe knows when it is compiled. */
+struct pbt_probe {
+	struct pbt_class class;
+	const char *group, *name;
+	const struct pbt_schema *schema;
+	bool dynamic;
+};
+
+/* What it carries from before the record is filled to after. */
+struct pbt_hold {
+	struct pbtrace_writer *writer;
+	struct pbt_open_event event;
+	unsigned long row;
+};
+
+/*
+ * A probe is pbt_begin(), the kernel's code that fills the record, and
+ * pbt_finish(), which also enables preemption. Either may fail, holding nothing,
+ * and leave the event to the table-driven path. The more that begin does, the
+ * sooner the arguments for that path are dead, and the fewer registers are saved.
+ * Its @preview is filled for CompactSched alone, with only what begin reads.
+ */
+static __always_inline bool pbt_begin_ordinary(const struct pbt_route *route, struct pbt_probe probe,
+					       struct pbt_hold *hold, const void *preview)
 {
-	pbt_event_close(w, max, event, end);
-	pbt_writer_count(w);
-	if (pbt_route_shared(route))
-		pbt_route_share(route, event.payload, end - event.payload);
-	pbt_writer_release(w);
+	const struct pbt_plan plan = pbt_plan(probe.class, probe.group, probe.schema);
+
+	hold->writer = this_cpu_read(*route->writers);
+	return plan.possible && pbt_bundle_try(hold->writer, plan.max, &hold->event);
 }
 
-/* Returns how many plain subscribers it served. The table-driven path does the rest. */
-static __always_inline unsigned int
-pbt_write_ordinary(const struct pbt_route *route, struct pbt_class class, const char *group,
-		   const struct pbt_schema *schema, const void *record)
+/* Ends an event in the first plain subscriber's writer, and serves the others. */
+static __always_inline bool pbt_commit(const struct pbt_route *route, struct pbt_hold hold,
+				       size_t max, u8 *end)
 {
-	const struct pbt_plan plan = pbt_plan(class, group, schema);
+	pbt_event_close(hold.writer, max, hold.event, end);
+	pbt_writer_count(hold.writer);
+	if (pbt_route_shared(route)) {
+		pbt_commit_shared(route, hold.writer, hold.event.payload);
+		return true;
+	}
+	pbt_writer_release(hold.writer);
+	preempt_enable_notrace();
+	return true;
+}
+
+static __always_inline bool pbt_finish_ordinary(const struct pbt_route *route,
+						struct pbt_probe probe, struct pbt_hold hold,
+						const void *record)
+{
+	const struct pbt_plan plan = pbt_plan(probe.class, probe.group, probe.schema);
 	const unsigned int width = pbt_width(plan.max);
-	struct pbt_open_event event;
-	struct pbtrace_writer *w;
-	pid_t pid = current->pid;
 	u8 *payload, *end;
 
-	w = plan.possible ? pbt_bundle_try(route->writers, plan.max, pid) : NULL;
-	if (!w)
-		return 0;
-	event = pbt_event_open(w, plan.max, pbt_bundle_now(w), pid);
 	if (plan.native)
-		payload = pb_open(event.payload, schema->number, width);
+		payload = pb_open(hold.event.payload, probe.schema->number, width);
 	else
-		payload = pb_put_raw(event.payload, &route->payload_tag, 4) - 1 + width;
-	end = pbt_put_fields(payload, class, plan.native ? schema : NULL, record);
+		payload = pb_put_raw(hold.event.payload, &route->payload_tag, 4) - 1 + width;
+	end = pbt_put_fields(payload, probe.class, plan.native ? probe.schema : NULL, record);
 	pb_close(payload, end, width);
-	pbt_commit(route, w, plan.max, event, end);
-	return PBT_ALL_SERVED;
+	return pbt_commit(route, hold, plan.max, end);
+}
+
+/* A memset() of this size would become "rep stos", which takes 30 cycles to start. */
+static __always_inline void pbt_zero(u64 *words, size_t size)
+{
+	pbt_unrolled
+	for (unsigned int i = 0; i < size / sizeof(*words); i++)
+		words[i] = 0;
 }
 
 /* Fills @key with the field called @name, if there is one. */

@@ -3,42 +3,102 @@
 #include "events/route/inline.h"
 #include "events/write/sched.h"
 
-/* A session that cannot take the row as it is gets the record. */
-static __always_inline unsigned int pbt_write_row(const struct pbt_route *route,
-						  enum pbt_compact_kind kind,
-						  struct pbt_class class, const void *record,
-						  const char *name, const char *pid,
-						  const char *prio, const char *detail, ...)
+static __always_inline bool pbt_find_row_keys(struct pbt_class class, struct pbt_field *keys,
+					      const char *const *names)
 {
+	return pbt_find_key(class, names[PBT_KEY_NAME], &keys[PBT_KEY_NAME]) &&
+	       pbt_find_key(class, names[PBT_KEY_PID], &keys[PBT_KEY_PID]) &&
+	       pbt_find_key(class, names[PBT_KEY_PRIO], &keys[PBT_KEY_PRIO]) &&
+	       pbt_find_key(class, names[PBT_KEY_DETAIL], &keys[PBT_KEY_DETAIL]) &&
+	       pbt_sched_keys_fit(keys);
+}
+
+static __always_inline bool pbt_is_row(struct pbt_probe probe)
+{
+	return (pbt_same(probe.name, "sched_switch") || pbt_same(probe.name, "sched_waking")) &&
+	       !probe.dynamic;
+}
+
+static __always_inline enum pbt_compact_kind pbt_row_kind(struct pbt_probe probe)
+{
+	return pbt_same(probe.name, "sched_switch") ? PBT_SWITCHES : PBT_WAKINGS;
+}
+
+/* False if this kernel's event has other fields than CompactSched takes. */
+static __always_inline bool pbt_make_row(struct pbt_probe probe, const void *record,
+					 struct pbt_compact_row *row)
+{
+	static const char *const names[PBT_COMPACT_KINDS][PBT_KEYS_MAX] = {
+		[PBT_SWITCHES] = { PBT_SWITCH_KEYS }, [PBT_WAKINGS] = { PBT_WAKING_KEYS },
+	};
 	struct pbt_field keys[PBT_KEY_DETAIL + 1] = {};
+
+	if (!pbt_plan(probe.class, probe.group, probe.schema).native ||
+	    !pbt_find_row_keys(probe.class, keys, names[pbt_row_kind(probe)]))
+		return false;
+	*row = pbt_sched_row(pbt_row_kind(probe), keys, record);
+	return true;
+}
+
+static __always_inline bool pbt_begin_row(struct pbtrace_writer *w, struct pbt_probe probe,
+					  struct pbt_hold *hold, const void *record)
+{
 	struct pbt_compact_row row;
 
-	if (!pbt_find_key(class, name, &keys[PBT_KEY_NAME]) ||
-	    !pbt_find_key(class, pid, &keys[PBT_KEY_PID]) ||
-	    !pbt_find_key(class, prio, &keys[PBT_KEY_PRIO]) ||
-	    !pbt_find_key(class, detail, &keys[PBT_KEY_DETAIL]) || !pbt_sched_keys_fit(keys))
-		return 0;
-	row = pbt_sched_row(kind, keys, record);
-	if (!pbt_sched_try(route->writers, kind, &row))
-		return 0;
-	if (!pbt_route_shared(route))
-		return PBT_ALL_SERVED;
-	return pbt_sched_share(route, kind, row.name.words[0], row.name.words[1],
-			       (u64)row.prio << 32 | row.pid, (u64)row.flags << 32 | row.detail);
+	hold->writer = w;
+	if (!pbt_make_row(probe, record, &row) || !pbt_writer_claim(w))
+		return false;
+	if (pbt_sched_begin_row(w, pbt_row_kind(probe), &row, &hold->row))
+		return true;
+	pbt_writer_release(w);
+	return false;
 }
 
-static __always_inline unsigned int pbt_write(const struct pbt_route *route, struct pbt_class class,
-					      const char *group, const char *name,
-					      const struct pbt_schema *schema, const void *record)
+static __always_inline void pbt_finish_row(struct pbt_probe probe, struct pbt_hold hold,
+					   const void *record)
 {
-	if (pbt_same(name, "sched_switch"))
-		return pbt_write_row(route, PBT_SWITCHES, class, record, PBT_SWITCH_KEYS);
-	if (pbt_same(name, "sched_waking"))
-		return pbt_write_row(route, PBT_WAKINGS, class, record, PBT_WAKING_KEYS);
-	/* The thread that is woken may have to be named first. */
-	if (pbt_starts(name, "sched_wak"))
-		return 0;
-	return pbt_write_ordinary(route, class, group, schema, record);
+	struct pbt_compact_row row = {};
+
+	pbt_make_row(probe, record, &row);
+	pbt_compact_finish(&pbt_bundle(hold.writer)->compact, pbt_row_kind(probe), hold.row, &row);
+	pbt_writer_count(hold.writer);
+	pbt_writer_release(hold.writer);
 }
 
-#define pbt_write pbt_write
+static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_probe probe,
+				      struct pbt_hold *hold, const void *preview)
+{
+	if (pbt_is_row(probe))
+		return pbt_begin_row(this_cpu_read(*route->writers), probe, hold, preview);
+	/* These are about another thread, which may have to be named first. */
+	return !pbt_starts(probe.name, "sched_wak") && !pbt_same(probe.name, "sched_switch") &&
+	       pbt_begin_ordinary(route, probe, hold, preview);
+}
+
+static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt_probe probe,
+				       struct pbt_hold hold, const void *record)
+{
+	if (!pbt_is_row(probe))
+		return pbt_finish_ordinary(route, probe, hold, record);
+	pbt_finish_row(probe, hold, record);
+	preempt_enable_notrace();
+	return true;
+}
+
+/* A row is no bytes to copy, so each of several subscribers gets it added. */
+static __always_inline void pbt_share_row(const struct pbt_route *route, struct pbt_probe probe,
+					  void *record)
+{
+	for (unsigned int i = 0; i < route->nr_plain; i++) {
+		struct pbt_hold hold;
+
+		if (likely(pbt_begin_row(this_cpu_read(*route->subs[i]->instance->writers), probe,
+					 &hold, record)))
+			pbt_finish_row(probe, hold, record);
+		else
+			pbt_route_deliver(route, record, i, i + 1);
+	}
+}
+
+#define PBT_OWN_ENCODER
+#define PBT_SHARES_ROWS

@@ -3,43 +3,52 @@
 #include "events/route/inline.h"
 #include "events/write/syscall.h"
 
-static __always_inline unsigned int pbt_write_call(const struct pbt_route *route, bool enter,
-						   struct pbt_class class, const void *record,
-						   const char *id_name, const char *values_name)
+static __always_inline bool pbt_is_enter(struct pbt_probe probe)
 {
-	const size_t max = enter ? PBT_SYS_ENTER_MAX : PBT_SYS_EXIT_MAX;
+	return pbt_same(probe.name, "sys_enter");
+}
+
+static __always_inline size_t pbt_call_max(struct pbt_probe probe)
+{
+	return pbt_is_enter(probe) ? PBT_SYS_ENTER_MAX : PBT_SYS_EXIT_MAX;
+}
+
+static __always_inline bool pbt_find_call_keys(struct pbt_probe probe, struct pbt_field *keys)
+{
+	static const char *const both[][2] = { { PBT_SYS_EXIT_KEYS }, { PBT_SYS_ENTER_KEYS } };
+	const char *const *names = both[pbt_is_enter(probe)];
+
+	return probe.class.nr_fields == 2 &&
+	       pbt_find_key(probe.class, names[PBT_KEY_ID], &keys[PBT_KEY_ID]) &&
+	       pbt_find_key(probe.class, names[PBT_KEY_VALUES], &keys[PBT_KEY_VALUES]) &&
+	       pbt_syscall_keys_fit(keys, pbt_is_enter(probe));
+}
+
+static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_probe probe,
+				      struct pbt_hold *hold, const void *preview)
+{
+	if (unlikely(pbt_in_32bit_call() || current->tgid == data_race(*route->recorder)))
+		return false;
+	hold->writer = this_cpu_read(*route->writers);
+	return pbt_bundle_try(hold->writer, pbt_call_max(probe), &hold->event);
+}
+
+static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt_probe probe,
+				       struct pbt_hold hold, const void *record)
+{
 	struct pbt_field keys[PBT_KEY_VALUES + 1] = {};
-	struct pbt_open_event event;
-	struct pbtrace_writer *w;
-	pid_t pid = current->pid;
-	u64 id;
+	u64 id = pbt_find_call_keys(probe, keys) ? pbt_value(&keys[PBT_KEY_ID], record) : U64_MAX;
+	/* Above the most arguments, it takes a path. */
+	unsigned int count = likely(id < PBT_SYSCALLS) ? pbt_syscalls[id] : U8_MAX;
 
-	if (class.nr_fields != 2 || !pbt_find_key(class, id_name, &keys[PBT_KEY_ID]) ||
-	    !pbt_find_key(class, values_name, &keys[PBT_KEY_VALUES]) ||
-	    !pbt_syscall_keys_fit(keys, enter))
-		return 0;
-	id = pbt_value(&keys[PBT_KEY_ID], record);
-	if (!pbt_syscall_plain(id) || unlikely(current->tgid == READ_ONCE(*route->recorder)))
-		return 0;
-	w = pbt_bundle_try(route->writers, max, pid);
-	if (!w)
-		return 0;
-	event = pbt_event_open(w, max, pbt_bundle_now(w), pid);
-	pbt_commit(route, w, max, event,
-		   pbt_put_syscall(event.payload, enter, id, record + keys[PBT_KEY_VALUES].offset,
-				   enter ? pbt_syscalls[id] : 1));
-	return PBT_ALL_SERVED;
+	if (unlikely(count > PBT_SYSCALL_ARGS)) {
+		pbt_writer_release(hold.writer);
+		return false;
+	}
+	return pbt_commit(route, hold, pbt_call_max(probe),
+			  pbt_put_syscall(hold.event.payload, pbt_is_enter(probe), id,
+					  record + keys[PBT_KEY_VALUES].offset,
+					  pbt_is_enter(probe) ? count : 1));
 }
 
-static __always_inline unsigned int pbt_write(const struct pbt_route *route, struct pbt_class class,
-					      const char *group, const char *name,
-					      const struct pbt_schema *schema, const void *record)
-{
-	if (pbt_same(name, "sys_enter"))
-		return pbt_write_call(route, true, class, record, PBT_SYS_ENTER_KEYS);
-	if (pbt_same(name, "sys_exit"))
-		return pbt_write_call(route, false, class, record, PBT_SYS_EXIT_KEYS);
-	return 0;
-}
-
-#define pbt_write pbt_write
+#define PBT_OWN_ENCODER

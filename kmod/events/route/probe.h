@@ -13,18 +13,22 @@
 #include "events/route/scratch.h"
 #include "events/route/slab.h"
 
+#ifndef PBT_OWN_ENCODER
+#define pbt_begin	pbt_begin_ordinary
+#define pbt_finish	pbt_finish_ordinary
+#endif
+#ifndef PBT_SHARES_ROWS
+#define pbt_is_row(probe) false
+#define pbt_share_row(route, probe, record) do {} while (0)
+#endif
+
 /* A trial needs the kernel's code for each class under a name, but not our encoder. */
 #ifdef PBT_TRIAL
 #define PBT_SLOW_LINKAGE
-#undef pbt_write
-#define pbt_write(...) 0
+#define PBT_INLINE_MAX 0
 #else
 #define PBT_SLOW_LINKAGE static __maybe_unused
-#endif
-
-#ifndef pbt_write
-#define pbt_write(route, class, group, name, schema, record) \
-	pbt_write_ordinary(route, class, group, schema, record)
+#define PBT_INLINE_MAX PBT_STACK_RECORD_MAX
 #endif
 
 #define CREATE_TRACE_POINTS
@@ -91,9 +95,9 @@ static __always_inline void pbt_fill_##class(struct pbt_record_##class *entry,		
 	PBT_SLAB_SCOPE(class) tstruct { assign; } }					\
 }											\
 											\
-PBT_SLOW_LINKAGE noinline void pbt_slow_##class(const struct pbt_route *pbt_route,	\
-						unsigned int pbt_from,			\
-						unsigned int pbt_to, proto)		\
+/* For the subscribers that filter or observe, or for the plain ones. */		\
+static __always_inline void pbt_table_##class(const struct pbt_route *pbt_route,	\
+					      unsigned int pbt_from, unsigned int pbt_to, proto) \
 {											\
 	struct pbt_offsets_##class pbt_offsets;						\
 	size_t pbt_size = sizeof(struct pbt_record_##class) +				\
@@ -107,6 +111,18 @@ PBT_SLOW_LINKAGE noinline void pbt_slow_##class(const struct pbt_route *pbt_rout
 		pbt_route_lose(pbt_route, pbt_from, pbt_to);				\
 	}										\
 	pbt_scratch_put();								\
+}											\
+											\
+/* The fussy subscribers if bit 0 of the route is set; else the plain ones, and the end. */ \
+PBT_SLOW_LINKAGE noinline void pbt_slow_##class(unsigned long pbt_tagged, proto)	\
+{											\
+	const struct pbt_route *pbt_route = (void *)(pbt_tagged & ~PBT_FUSSY);		\
+	bool pbt_fussy = pbt_tagged & PBT_FUSSY;					\
+											\
+	pbt_table_##class(pbt_route, pbt_fussy ? pbt_route->nr_plain : 0,		\
+			  pbt_fussy ? pbt_route->nr_subs : pbt_route->nr_plain, args);	\
+	if (!pbt_fussy)									\
+		preempt_enable_notrace();						\
 }
 
 #undef DEFINE_EVENT
@@ -114,35 +130,42 @@ PBT_SLOW_LINKAGE noinline void pbt_slow_##class(const struct pbt_route *pbt_rout
 /* A tentative definition: all zero unless Perfetto knows the event. */			\
 static const struct pbt_schema pbt_schema_##name;					\
 											\
-static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)		\
+static __always_inline bool pbt_inline_##name(const struct pbt_route *pbt_route, proto)	\
 {											\
 	struct pbt_offsets_##class pbt_offsets;						\
-	unsigned int pbt_data = pbt_measure_##class(&pbt_offsets, args), pbt_served = 0; \
+	PBT_STACK_RECORD(class) pbt_preview, pbt_stack;					\
+	struct pbt_hold pbt_hold = {};							\
 											\
-	if (sizeof(struct pbt_record_##class) <= PBT_STACK_RECORD_MAX &&		\
-	    likely(pbt_data <= PBT_STACK_DATA_MAX)) {					\
-		union {									\
-			struct pbt_record_##class record;				\
-			u8 bytes[PBT_STACK_SIZE(class)];				\
-		} pbt_stack = { .bytes = {} };						\
-											\
-		pbt_fill_##class(&pbt_stack.record, pbt_offsets, args);			\
-		pbt_served = pbt_write(pbt_route, PBT_CLASS_OF(class),			\
-				       __stringify(TRACE_SYSTEM), #name,		\
-				       &pbt_schema_##name, &pbt_stack);			\
-	}										\
-	if (unlikely(pbt_served != PBT_ALL_SERVED) && pbt_served < pbt_route->nr_plain)	\
-		pbt_slow_##class(pbt_route, pbt_served, pbt_route->nr_plain, args);	\
-	preempt_enable_notrace();							\
+	if (sizeof(struct pbt_record_##class) > PBT_INLINE_MAX ||			\
+	    unlikely(pbt_measure_##class(&pbt_offsets, args) > PBT_STACK_DATA_MAX))	\
+		return false;								\
+	if (pbt_is_row(PBT_PROBE(class, name)))						\
+		PBT_FILL(class, pbt_preview, pbt_offsets, args);			\
+	if (unlikely(!pbt_begin(pbt_route, PBT_PROBE(class, name), &pbt_hold, &pbt_preview))) \
+		return false;								\
+	PBT_FILL(class, pbt_stack, pbt_offsets, args);					\
+	return pbt_finish(pbt_route, PBT_PROBE(class, name), pbt_hold, &pbt_stack);	\
 }											\
 											\
-static noinline void pbt_fussy_##name(const struct pbt_route *pbt_route, proto)		\
+static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)		\
 {											\
-	pbt_slow_##class(pbt_route, pbt_route->nr_plain, pbt_route->nr_subs, args);	\
-	if (pbt_route->nr_plain)							\
-		pbt_plain_##name(pbt_route, args);					\
-	else										\
-		preempt_enable_notrace();						\
+	if (unlikely(!pbt_inline_##name(pbt_route, args)))				\
+		pbt_slow_##class((unsigned long)pbt_route, args);			\
+}											\
+											\
+static noinline void pbt_varied_##name(const struct pbt_route *pbt_route, proto)	\
+{											\
+	if (pbt_route->nr_subs > pbt_route->nr_plain)					\
+		pbt_slow_##class((unsigned long)pbt_route | PBT_FUSSY, args);		\
+	if (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1) {		\
+		PBT_STACK_RECORD(class) pbt_stack;					\
+											\
+		PBT_FILL(class, pbt_stack, (struct pbt_offsets_##class){}, args);	\
+		pbt_share_row(pbt_route, PBT_PROBE(class, name), &pbt_stack);		\
+	} else if (pbt_route->nr_plain) {						\
+		return pbt_plain_##name(pbt_route, args);				\
+	}										\
+	preempt_enable_notrace();							\
 }											\
 											\
 /* It saves no register, so an event that the pid filter rejects is cheap. */		\
@@ -152,21 +175,31 @@ static void pbt_probe_##name(void *pbt_event, proto)					\
 											\
 	preempt_disable_notrace();							\
 	pbt_route = rcu_dereference_sched(((struct pbt_event *)pbt_event)->route);	\
-	if (!static_branch_unlikely(&pbt_routes_vary))					\
-		pbt_plain_##name(pbt_route, args);					\
-	else if (pbt_route_rejects(pbt_route))						\
-		preempt_enable_notrace();						\
-	else if (pbt_route->nr_subs > pbt_route->nr_plain)				\
-		pbt_fussy_##name(pbt_route, args);					\
-	else										\
-		pbt_plain_##name(pbt_route, args);					\
+	if (static_branch_unlikely(&pbt_routes_vary)) {					\
+		if (pbt_route_rejects(pbt_route)) {					\
+			preempt_enable_notrace();					\
+			return;								\
+		}									\
+		if (pbt_route->nr_subs > pbt_route->nr_plain ||				\
+		    (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1))	\
+			return pbt_varied_##name(pbt_route, args);			\
+	}										\
+	pbt_plain_##name(pbt_route, args);						\
 })
 
-#define PBT_CLASS_OF(class) \
-	((struct pbt_class){ pbt_fields_##class, ARRAY_SIZE(pbt_fields_##class) - 1 })
-#define PBT_STACK_SIZE(class) \
-	(sizeof(struct pbt_record_##class) + \
-	 (sizeof(struct pbt_offsets_##class) ? PBT_STACK_DATA_MAX + 8 : 0))
+#define PBT_FUSSY 1UL
+#define PBT_PROBE(class, name)								\
+	((struct pbt_probe){ { pbt_fields_##class, ARRAY_SIZE(pbt_fields_##class) - 1 }, \
+			     __stringify(TRACE_SYSTEM), #name, &pbt_schema_##name,	\
+			     sizeof(struct pbt_offsets_##class) })
+#define PBT_STACK_RECORD(class)								\
+	union {										\
+		struct pbt_record_##class record;					\
+		u64 words[DIV_ROUND_UP(sizeof(struct pbt_record_##class), 8) +		\
+			  (sizeof(struct pbt_offsets_##class) ? PBT_STACK_DATA_MAX / 8 + 1 : 0)]; \
+	}
+#define PBT_FILL(class, stack, ...) \
+	(pbt_zero(stack.words, sizeof(stack)), pbt_fill_##class(&stack.record, __VA_ARGS__))
 #include PBT_HEADER
 
 /* Declarations may stand between a header's events, so its table is built by statements. */

@@ -41,8 +41,6 @@ struct pbt_route {
 	const struct pbt_sub *subs[];	/* plain first */
 };
 
-#define PBT_ALL_SERVED UINT_MAX
-
 /* On while any route has more to it than one plain subscriber. */
 DECLARE_STATIC_KEY_FALSE(pbt_routes_vary);
 

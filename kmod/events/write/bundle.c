@@ -42,12 +42,16 @@ int pbt_bundle_define(struct pbtrace_instance *instance)
 }
 
 /* Perfetto may swap scheduler events that tie, and clocks other than the TSC can be coarse. */
-u64 pbt_bundle_coarse_now(struct pbtrace_writer *w)
+__pbt_cold void pbt_bundle_read_coarse_clock(struct pbtrace_writer *w)
 {
 	struct pbt_bundle *b = pbt_bundle(w);
 
 	b->last_coarse_ns = max(ktime_get_boot_fast_ns(), b->last_coarse_ns + 1);
-	return b->last_coarse_ns;
+}
+
+__pbt_cold void pbt_value_note_symbol(unsigned long address)
+{
+	__pbt_symbol_note(address);
 }
 
 static void open_bundle(struct pbtrace_writer *w)
@@ -142,13 +146,18 @@ static void name_thread(struct pbtrace_writer *w, struct task_struct *task, cons
 	put_context(w, task);
 }
 
+static void remember(struct pbtrace_writer *w, pid_t pid)
+{
+	*pbt_thread_slot(w, pid) = (struct pbt_known_thread){ pid, pbt_compact_thread(pid) };
+}
+
 static void introduce(struct pbtrace_writer *w, pid_t pid)
 {
 	struct task_struct *task = pid ? pbt_find_task(pid) : NULL;
 
 	if (task)
 		name_thread(w, task, task->comm);
-	pbt_thread_slot(w, pid)->pid = pid;
+	remember(w, pid);
 }
 
 bool pbt_bundle_prepare(struct pbtrace_writer *w, size_t max, pid_t other_pid)
@@ -190,7 +199,7 @@ void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *nam
 		return;
 	if (pbt_bundle_make_room(w, NAMING_MAX)) {
 		name_thread(w, task, name);
-		pbt_thread_slot(w, pid)->pid = pid;
+		remember(w, pid);
 	}
 	pbt_writer_release(w);
 }

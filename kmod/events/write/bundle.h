@@ -17,7 +17,7 @@
 
 struct pbt_known_thread {
 	pid_t pid;
-	u32 name;	/* its place among CompactSched's names when last seen; only a hint */
+	struct pbt_compact_thread compact;
 };
 
 /* One end of a stretch whose switches are missing from the trace. */
@@ -54,43 +54,48 @@ static __always_inline bool pbt_thread_known(struct pbtrace_writer *w, pid_t pid
 	return likely(pbt_thread_slot(w, pid)->pid == pid);
 }
 
-u64 pbt_bundle_coarse_now(struct pbtrace_writer *w);
+__pbt_cold void pbt_bundle_read_coarse_clock(struct pbtrace_writer *w);
 
 static __always_inline u64 pbt_bundle_now(struct pbtrace_writer *w)
 {
 	u64 now;
 
-	return pbt_try_now(&now) ? now : pbt_bundle_coarse_now(w);
-}
-
-/* The outermost writer, if it is free and ready for a payload of @max by this thread. */
-static __always_inline struct pbtrace_writer *
-pbt_bundle_try(struct pbtrace_writer *__percpu *writers, size_t max, pid_t pid)
-{
-	struct pbtrace_writer *w = this_cpu_read(*writers);
-
-	if (!pbt_writer_claim(w))
-		return NULL;
-	if (pbt_writer_fits(w, PBT_HEAD_MAX + max) && pbt_thread_known(w, pid))
-		return w;
-	pbt_writer_release(w);
-	return NULL;
+	if (likely(pbt_try_now(&now)))
+		return now;
+	pbt_cold_call(pbt_bundle_read_coarse_clock, w);
+	return pbt_bundle(w)->last_coarse_ns;
 }
 
 struct pbt_open_event {
 	u8 *body, *payload;
 };
 
-/* Nothing is in the trace until pbt_event_close() moves the writer on. */
+/*
+ * Nothing is in the trace until pbt_event_close() moves the writer on. The time
+ * and the pid are padded to eight and four bytes, which is about what they take
+ * on a machine that has been up for days, and makes every offset a constant.
+ */
+static __always_inline struct pbt_open_event pbt_event_open56(struct pbtrace_writer *w, size_t max,
+							      u64 ns, pid_t pid)
+{
+	u8 *body = pb_open(w->pos, PF_BUNDLE_EVENT, pbt_width(PBT_HEAD_MAX + max));
+	u8 *p = pb_put_padded56(pb_put_tag(body, PF_EVENT_TIMESTAMP, PB_VARINT), ns);
+
+	p = pb_put_padded28(pb_put_tag(p, PF_EVENT_PID, PB_VARINT), pid);
+	return (struct pbt_open_event){ body, p };
+}
+
+/* Also after two years of uptime, when the time no longer fits. */
 static __always_inline struct pbt_open_event pbt_event_open(struct pbtrace_writer *w, size_t max,
 							    u64 ns, pid_t pid)
 {
 	u8 *body = pb_open(w->pos, PF_BUNDLE_EVENT, pbt_width(PBT_HEAD_MAX + max));
-	u8 *p = pb_put_tag(body, PF_EVENT_TIMESTAMP, PB_VARINT);
 
-	/* No event is at time 0, and 56 bits last for two years. */
-	p = unlikely(ns >> 56) ? pb_put_varint_long(p, ns) : pb_put_varint56(p, ns);
-	return (struct pbt_open_event){ body, pb_put_uint_quick(p, PF_EVENT_PID, (u32)pid) };
+	if (likely(!(ns >> 56)))
+		return pbt_event_open56(w, max, ns, pid);
+	return (struct pbt_open_event){
+		body, pb_put_uint(pb_put_uint(body, PF_EVENT_TIMESTAMP, ns), PF_EVENT_PID, (u32)pid)
+	};
 }
 
 static __always_inline void pbt_event_close(struct pbtrace_writer *w, size_t max,
@@ -98,6 +103,29 @@ static __always_inline void pbt_event_close(struct pbtrace_writer *w, size_t max
 {
 	pb_close(event.body, end, pbt_width(PBT_HEAD_MAX + max));
 	w->pos = end;
+}
+
+/* Claims the writer and opens an event, unless it is busy or needs a slow path. */
+static __always_inline bool pbt_bundle_try(struct pbtrace_writer *w, size_t max,
+					   struct pbt_open_event *event)
+{
+	u64 now;
+
+	if (!pbt_writer_claim(w))
+		return false;
+	if (unlikely(!pbt_try_now(&now))) {
+		pbt_cold_call(pbt_bundle_read_coarse_clock, w);
+		now = pbt_bundle(w)->last_coarse_ns;
+		if (now >> 56)
+			goto slow;
+	}
+	if (pbt_thread_known(w, current->pid) && pbt_writer_fits(w, PBT_HEAD_MAX + max)) {
+		*event = pbt_event_open56(w, max, now, current->pid);
+		return true;
+	}
+slow:
+	pbt_writer_release(w);
+	return false;
 }
 
 /* The slow paths, for a claimed writer. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
+#include <linux/threads.h>
 
 #include "events/write/compact.h"
 
@@ -22,6 +23,8 @@ static const u8 field_numbers[PBT_COMPACT_KINDS][PBT_COLUMNS] = {
 
 #define for_each_column(kind, column) \
 	for (int column = 0; column < PBT_COLUMNS && field_numbers[kind][column]; column++)
+
+static_assert(PBT_COMPACT_ROW_MAX >= PB_VARINT_MAX + 4 + 5 + 1 + 5 + 1);
 
 static u8 *column_start(const struct pbt_compact *c, int kind, int column)
 {
@@ -61,6 +64,16 @@ int pbt_compact_create(struct pbt_compact *c, size_t chunk_size, int node)
 void pbt_compact_destroy(struct pbt_compact *c)
 {
 	kvfree(c->stage);
+}
+
+struct pbt_compact_thread pbt_compact_thread(pid_t pid)
+{
+	struct pbt_compact_thread thread = {};
+
+	static_assert(PID_MAX_LIMIT <= BIT(7 * sizeof(thread.pid_varint)));
+	thread.pid_extra = pb_put_varint(thread.pid_varint, (u32)pid % PID_MAX_LIMIT) -
+			   thread.pid_varint - 1;
+	return thread;
 }
 
 /* The name's index, or -ENOSPC. A new name needs pbt_compact_settle() to pay for it. */

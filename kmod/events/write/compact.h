@@ -29,6 +29,13 @@ union pbt_name {
 	u64 words[2];
 };
 
+/* What is kept for each thread, so that a row need not work it out. Zero suits pid 0. */
+struct pbt_compact_thread {
+	u8 pid_varint[4];
+	u8 pid_extra;		/* its length, less one */
+	u8 name;		/* its index when last seen; only a hint */
+};
+
 struct pbt_compact_row {
 	union pbt_name name;
 	u32 pid, prio, detail, flags;
@@ -60,39 +67,52 @@ static __always_inline bool pbt_compact_has_name(const struct pbt_compact *c, u3
 	       c->names[index].words[1] == name->words[1];
 }
 
-static __always_inline void pbt_compact_put(struct pbt_compact_rows *rows, unsigned long row,
-					    enum pbt_compact_column column, u64 value)
+/* Where values of one byte are the rule. */
+static __always_inline void pbt_compact_put(u8 **bias, unsigned long row, u32 value)
 {
-	u8 *p = rows->bias[column] + row;
-
-	if (value < 0x80)
-		*p = value;
-	else if (unlikely(value >> 56))
-		rows->bias[column] = pb_put_varint_long(p, value) - row - 1;
+	if (likely(value < 0x80))
+		(*bias)[row] = value;
 	else
-		rows->bias[column] = pb_put_varint56(p, value) - row - 1;
+		*bias += pb_store_varint56(*bias + row, value);
 }
 
-static __always_inline void pbt_compact_add(struct pbt_compact *c, enum pbt_compact_kind kind,
-					    const struct pbt_compact_row *row, u32 name, u64 ns)
+/* Begins a row, which pbt_compact_finish() must then end. Returns its index. */
+static __always_inline unsigned long pbt_compact_begin(struct pbt_compact_rows *rows,
+						       const struct pbt_compact_thread *thread,
+						       u8 name, u64 ns)
+{
+	unsigned long row = rows->count;
+	u64 delta = ns - rows->last_ns;
+	u8 *time;
+
+	rows->last_ns = ns;
+	rows->bias[PBT_COLUMN_NAME][row] = name;
+	pb_put_raw(rows->bias[PBT_COLUMN_PID] + row, thread->pid_varint, sizeof(thread->pid_varint));
+	rows->bias[PBT_COLUMN_PID] += thread->pid_extra;
+
+	/* Times are of all lengths, so this does not branch on those that are usual. */
+	time = rows->bias[PBT_COLUMN_TIME] + row;
+	if (likely(delta - 1 < S32_MAX))
+		rows->bias[PBT_COLUMN_TIME] += pb_store_varint56(time, delta);
+	else
+		rows->bias[PBT_COLUMN_TIME] += pb_put_varint(time, delta) - time - 1;
+	return row;
+}
+
+static __always_inline void pbt_compact_finish(struct pbt_compact *c, enum pbt_compact_kind kind,
+					       unsigned long index,
+					       const struct pbt_compact_row *row)
 {
 	struct pbt_compact_rows *rows = &c->rows[kind];
-	unsigned long index = rows->count;
-	u64 delta = ns - rows->last_ns;
 
-	rows->count = index + 1;
-	rows->last_ns = ns;
-	rows->bias[PBT_COLUMN_NAME][index] = name;
-	pbt_compact_put(rows, index, PBT_COLUMN_TIME, delta);
-	pbt_compact_put(rows, index, PBT_COLUMN_PID, row->pid);
-	pbt_compact_put(rows, index, PBT_COLUMN_PRIO, row->prio);
-	pbt_compact_put(rows, index, PBT_COLUMN_DETAIL, row->detail);
+	pbt_compact_put(&rows->bias[PBT_COLUMN_PRIO], index, row->prio);
+	pbt_compact_put(&rows->bias[PBT_COLUMN_DETAIL], index, row->detail);
 	if (kind == PBT_WAKINGS)
 		rows->bias[PBT_COLUMN_FLAGS][index] = row->flags;
-	else
-		c->running_pid = row->pid;
+	rows->count++;
 }
 
+struct pbt_compact_thread pbt_compact_thread(pid_t pid);
 int pbt_compact_create(struct pbt_compact *c, size_t chunk_size, int node);
 void pbt_compact_destroy(struct pbt_compact *c);
 int pbt_compact_intern(struct pbt_compact *c, const union pbt_name *name);

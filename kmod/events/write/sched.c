@@ -109,9 +109,8 @@ static bool write_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
 		pbt_writer_publish(w);
 		return false;
 	}
-	pbt_thread_slot(w, row->pid)->name = name;
-	pbt_compact_add(c, kind, row, name, pbt_bundle_now(w));
-	return true;
+	pbt_thread_slot(w, row->pid)->compact.name = name;
+	return pbt_sched_try_row(w, kind, row);
 }
 
 static bool write_switch(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
@@ -146,28 +145,6 @@ static bool write_waking(struct pbtrace_writer *w, const struct pbt_sub *sub, co
 
 	return write_row(w, PBT_WAKINGS, &row) ||
 	       pbt_bundle_write(w, sub->event->layout, NULL, record, row.pid);
-}
-
-/*
- * Gives a row to the other plain subscribers, up to one that needs the slow path.
- * It comes in registers, so that the probe need not keep it in memory.
- */
-unsigned int pbt_sched_share(const struct pbt_route *route, enum pbt_compact_kind kind, u64 name0,
-			     u64 name1, u64 prio_pid, u64 flags_detail)
-{
-	const struct pbt_compact_row row = {
-		.name.words = { name0, name1 }, .pid = prio_pid, .prio = prio_pid >> 32,
-		.detail = flags_detail, .flags = flags_detail >> 32,
-	};
-
-	for (unsigned int i = 1; i < route->nr_plain; i++) {
-		struct pbtrace_writer *__percpu *writers = route->subs[i]->instance->writers;
-
-		if (kind == PBT_SWITCHES ? !pbt_sched_try(writers, PBT_SWITCHES, &row) :
-					   !pbt_sched_try(writers, PBT_WAKINGS, &row))
-			return i;
-	}
-	return PBT_ALL_SERVED;
 }
 
 static bool keys_fit(const struct pbt_event *event)

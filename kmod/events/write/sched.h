@@ -19,16 +19,14 @@ static __always_inline struct pbt_compact_row
 pbt_sched_row(enum pbt_compact_kind kind, const struct pbt_field *keys, const void *record)
 {
 	const void *name = record + keys[PBT_KEY_NAME].offset;
-	unsigned int count = preempt_count();
 
 	return (struct pbt_compact_row){
 		.name.words = { pbt_load(name, 8, false), pbt_load(name + 8, 8, false) },
 		.pid = pbt_value(&keys[PBT_KEY_PID], record),
 		.prio = pbt_value(&keys[PBT_KEY_PRIO], record),
 		.detail = pbt_value(&keys[PBT_KEY_DETAIL], record),
-		.flags = kind == PBT_SWITCHES ? 0 :
-			 count & (HARDIRQ_MASK | NMI_MASK) ? PF_IN_HARDIRQ :
-			 in_serving_softirq() ? PF_IN_SOFTIRQ : 0,
+		.flags = kind == PBT_SWITCHES || in_task() ? 0 :
+			 in_hardirq() || in_nmi() ? PF_IN_HARDIRQ : PF_IN_SOFTIRQ,
 	};
 }
 
@@ -38,39 +36,41 @@ static __always_inline bool pbt_sched_keys_fit(const struct pbt_field *keys)
 	       keys[PBT_KEY_NAME].size == sizeof(union pbt_name);
 }
 
-/* For a claimed writer. Fails unless it has room granted and knows the thread by this name. */
-static __always_inline bool pbt_sched_try_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
-					      const struct pbt_compact_row *row)
+/*
+ * Begins a row from its pid and name, for a claimed writer. Fails unless that has
+ * room granted and knows the thread by this name.
+ */
+static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
+						const struct pbt_compact_row *row,
+						unsigned long *index)
 {
 	struct pbt_known_thread *thread = pbt_thread_slot(w, row->pid);
 	struct pbt_compact *c = &pbt_bundle(w)->compact;
-	u32 name = thread->name;
+	u8 name;
 
-	if (unlikely(c->rows[kind].count == c->rows[kind].limit || thread->pid != row->pid ||
-		     !pbt_compact_has_name(c, name, &row->name)))
+	/* The compiler would work the address out anew for each member. */
+	OPTIMIZER_HIDE_VAR(thread);
+	name = thread->compact.name;
+	if (unlikely(thread->pid != row->pid || !pbt_compact_has_name(c, name, &row->name) ||
+		     c->rows[kind].count == c->rows[kind].limit))
 		return false;
-	pbt_compact_add(c, kind, row, name, pbt_bundle_now(w));
+	if (kind == PBT_SWITCHES)
+		c->running_pid = row->pid;
+	*index = pbt_compact_begin(&c->rows[kind], &thread->compact, name, pbt_bundle_now(w));
 	return true;
 }
 
-static __always_inline bool pbt_sched_try(struct pbtrace_writer *__percpu *writers,
-					  enum pbt_compact_kind kind,
-					  const struct pbt_compact_row *row)
+static __always_inline bool pbt_sched_try_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
+					      const struct pbt_compact_row *row)
 {
-	struct pbtrace_writer *w = this_cpu_read(*writers);
-	bool written;
+	unsigned long index;
 
-	if (!pbt_writer_claim(w))
+	if (!pbt_sched_begin_row(w, kind, row, &index))
 		return false;
-	written = pbt_sched_try_row(w, kind, row);
-	if (likely(written))
-		pbt_writer_count(w);
-	pbt_writer_release(w);
-	return written;
+	pbt_compact_finish(&pbt_bundle(w)->compact, kind, index, row);
+	return true;
 }
 
-unsigned int pbt_sched_share(const struct pbt_route *route, enum pbt_compact_kind kind, u64 name0,
-			     u64 name1, u64 prio_pid, u64 flags_detail);
 void pbt_sched_close_gap(struct pbtrace_writer *w);
 
 #endif

@@ -172,7 +172,7 @@ static bool write_exit(struct pbtrace_writer *w, const struct pbt_sub *sub, cons
 /* Before filters look, so that a 32-bit call is never taken for the 64-bit one of its number. */
 static void mark_compat(const struct pbt_event *event, void *record)
 {
-	if (in_compat_syscall())
+	if (pbt_in_32bit_call())
 		*(long *)(record + event->keys[PBT_KEY_ID].offset) |= PBTRACE_SYSCALL_COMPAT;
 }
 

@@ -25,11 +25,14 @@ enum { PBT_KEY_ID, PBT_KEY_VALUES };
 extern u8 pbt_syscalls[PBT_SYSCALLS];
 extern const struct pbt_special pbt_sys_enter_special, pbt_sys_exit_special;
 
-/* A 64-bit call that takes no path: all that the fast path handles. */
-static __always_inline bool pbt_syscall_plain(u64 id)
+/* An x32 call needs no test, since its id already has a high bit of its own. */
+static __always_inline bool pbt_in_32bit_call(void)
 {
-	return likely(id < PBT_SYSCALLS && pbt_syscalls[id] <= PBT_SYSCALL_ARGS &&
-		      !in_compat_syscall());
+#ifdef CONFIG_X86_64
+	return in_ia32_syscall();
+#else
+	return in_compat_syscall();
+#endif
 }
 
 static __always_inline u8 *pbt_put_syscall(u8 *p, bool enter, u64 id, const void *values,
