@@ -80,6 +80,7 @@ struct pbt_ring *pbt_ring_create(struct pbt_session *session, unsigned int cpu)
 	if (!ring)
 		return NULL;
 	ring->session = session;
+	ring->cpu = cpu;
 	ring->chunk_size = session->chunk_size;
 	ring->nr_chunks = session->nr_chunks;
 	ring->mask = roundup_pow_of_two(ring->nr_chunks) - 1;

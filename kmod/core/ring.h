@@ -36,6 +36,8 @@ struct pbt_ring {
 	bool urgent;			/* a writer wants the reader before the watermark */
 	struct irq_work wakeup;
 
+	struct pbt_ring *next;		/* until its session shows it to readers */
+	unsigned int cpu;
 	struct page **pages;
 	unsigned long nr_pages;
 	struct pbt_chunk chunks[];

@@ -63,15 +63,30 @@ int pbt_session_init(struct pbt_session *session)
 	return 0;
 }
 
-static int equip_cpu(struct pbt_session *session, unsigned int cpu)
+/* All or none: mmap() and poll() take no lock, so a ring that they can find must stay. */
+static int equip_cpus(struct pbt_session *session, const struct cpumask *cpus)
 {
-	struct pbt_ring *ring = pbt_session_ring(session, cpu) ?: pbt_ring_create(session, cpu);
+	struct pbt_ring *made = NULL, *ring;
+	unsigned int cpu;
+	int err = 0;
 
-	if (!ring)
-		return -ENOMEM;
-	/* equip_cpu:A, the ring is built before a reader finds it. Pairs with session_ring:A. */
-	smp_store_release(&per_cpu_ptr(session->cpus, cpu)->ring, ring);
-	return 0;
+	for_each_cpu(cpu, cpus) {
+		ring = pbt_ring_create(session, cpu);
+		if (!ring) {
+			err = -ENOMEM;
+			break;
+		}
+		ring->next = made;
+		made = ring;
+	}
+	while ((ring = made)) {
+		made = ring->next;
+		if (err)
+			pbt_ring_destroy(ring);
+		else	/* equip_cpu:A, it is built before it is found. Pairs with session_ring:A. */
+			smp_store_release(&per_cpu_ptr(session->cpus, ring->cpu)->ring, ring);
+	}
+	return err;
 }
 
 static void free_buffers(struct pbt_session *session)
@@ -105,8 +120,7 @@ static void free_buffers(struct pbt_session *session)
 static int allocate_buffers(struct pbt_session *session)
 {
 	size_t bytes = session->buffer_kb * SZ_1K;
-	unsigned int cpu;
-	int err = 0;
+	int err;
 
 	if (!nr_with_buffers) {
 		err = pbt_symbols_start();
@@ -119,23 +133,30 @@ static int allocate_buffers(struct pbt_session *session)
 	cpus_read_lock();
 	session->chunk_size = clamp_val(rounddown_pow_of_two(bytes / 32), SZ_16K, SZ_64K);
 	session->nr_chunks = DIV_ROUND_UP(bytes, session->chunk_size);
-	for_each_online_cpu(cpu)
-		err = err ?: equip_cpu(session, cpu);
+	err = equip_cpus(session, cpu_online_mask);
 	cpus_read_unlock();
 	if (err)
 		free_buffers(session);
 	return err;
 }
 
+static unsigned long available_kb(void)
+{
+	return si_mem_available() << (PAGE_SHIFT - 10);
+}
+
+static bool affordable(unsigned long kb)
+{
+	return kb <= available_kb() / 2;
+}
+
 static int check_affordable(struct pbt_session *session, unsigned long buffer_kb)
 {
-	unsigned long available_kb = si_mem_available() << (PAGE_SHIFT - 10);
-
-	if (buffer_kb * num_online_cpus() <= available_kb / 2)
+	if (affordable(buffer_kb * num_online_cpus()))
 		return 0;
 	return pbt_refuse(session, -ENOMEM,
 			  "%lu KiB on each of %u CPUs is over half of the %lu KiB of memory available; choose a smaller buffer",
-			  buffer_kb, num_online_cpus(), available_kb);
+			  buffer_kb, num_online_cpus(), available_kb());
 }
 
 int pbt_session_allocate(struct pbt_session *session)
@@ -329,8 +350,9 @@ static int cpu_coming(unsigned int cpu)
 	struct pbt_session *session;
 
 	list_for_each_entry(session, &sessions, node) {
-		if (!session->nr_chunks || equip_cpu(session, cpu))
-			continue;
+		if (session->nr_chunks && !pbt_session_ring(session, cpu) &&
+		    affordable(session->buffer_kb))
+			equip_cpus(session, cpumask_of(cpu));
 		list_for_each_entry(instance, &session->instances, node)
 			pbt_instance_equip_cpu(instance, cpu);
 	}
