@@ -219,8 +219,13 @@ int pbt_session_resize(struct pbt_session *session, unsigned long buffer_kb)
 
 static void update_overwrite(struct pbt_session *session)
 {
+	bool was_overwriting = session->overwrite;
+
 	lockdep_assert_held(&session->lock);
 	WRITE_ONCE(session->overwrite, session->ring_mode && !session->consumer);
+	/* Writers act on @overwrite with interrupts masked, and this interrupts them. */
+	if (was_overwriting && !session->overwrite && session->enabled)
+		pbt_instances_publish(session, PBT_FLUSH_ALL);
 }
 
 void pbt_session_set_mode(struct pbt_session *session, bool ring_mode)
@@ -285,13 +290,8 @@ int pbt_session_consume(struct pbt_session *session)
 
 	mutex_lock(&session->lock);
 	if (!session->consumer) {
-		bool was_overwriting = session->overwrite && session->enabled;
-
 		WRITE_ONCE(session->consumer, current->tgid);
 		update_overwrite(session);
-		/* Writers look at @overwrite with interrupts masked, and this interrupts them. */
-		if (was_overwriting)
-			pbt_instances_publish(session, PBT_FLUSH_ALL);
 		err = 0;
 	}
 	mutex_unlock(&session->lock);
