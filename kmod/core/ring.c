@@ -29,6 +29,7 @@
 struct pbt_slot {
 	struct pbt_chunk *chunk;
 	u64 end_ns;
+	bool continues;		/* it is not the first of its run */
 };
 
 static bool position_before(u64 a, u64 b)
@@ -235,7 +236,7 @@ void pbt_ring_publish(struct pbt_ring *ring, struct pbt_chunk *run)
 	u64 head = ring->head, now = pbt_now();
 
 	for (struct pbt_chunk *chunk = run; chunk; chunk = chunk->next, head++) {
-		*slot_at(ring, head) = (struct pbt_slot){ chunk, now };
+		*slot_at(ring, head) = (struct pbt_slot){ chunk, now, chunk != run };
 		ring->shared->chunks[head & ring->mask] = (struct pbtrace_chunk){
 			.offset = chunk->data - (u8 *)ring->shared,
 			.end_ns = now,
@@ -245,7 +246,8 @@ void pbt_ring_publish(struct pbt_ring *ring, struct pbt_chunk *run)
 			.flags = chunk == run ? 0 : PBTRACE_CHUNK_CONTINUATION,
 		};
 	}
-	WRITE_ONCE(ring->head, head);
+	/* publish:B, the slots before the head. Pairs with splits_run:A. */
+	smp_store_release(&ring->head, head);
 	/* publish:A, the chunks and their descriptors before the head. Pairs with ring_head:A. */
 	smp_store_release(&ring->shared->head, head);
 
@@ -274,12 +276,20 @@ bool pbt_ring_wants_reader(const struct pbt_ring *ring)
 	return pbt_ring_unread(ring) >= (READ_ONCE(ring->urgent) ? 1 : ring->nr_chunks / 4);
 }
 
-/* The caller serializes. A position inside a run frees the whole run. */
+/* While there is a consumer, the slots from @released and the tail up to the head stay. */
+static bool splits_run(const struct pbt_ring *ring, u64 position)
+{
+	/* splits_run:A, pairs with publish:B. */
+	return position != smp_load_acquire(&ring->head) &&
+	       position_before(READ_ONCE(ring->tail), position) && slot_at(ring, position)->continues;
+}
+
+/* The caller serializes. The next consumer starts at @position, so that must begin a run. */
 int pbt_ring_release(struct pbt_ring *ring, u64 position)
 {
 	u64 released = ring->released;
 
-	if (position - released > READ_ONCE(ring->head) - released)
+	if (position - released > READ_ONCE(ring->head) - released || splits_run(ring, position))
 		return -EINVAL;
 	WRITE_ONCE(ring->urgent, false);
 	WRITE_ONCE(ring->shared->released, position);
