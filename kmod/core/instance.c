@@ -62,8 +62,11 @@ static void publish_writer(struct pbtrace_writer *w)
 	for (unsigned int tries = 0; !request.done; tries++) {
 		if (tries > 8)
 			usleep_range(20, 100);
-		if (smp_call_function_single(w->cpu, flush_writer, &request, true))
+		if (smp_call_function_single(w->cpu, flush_writer, &request, true)) {
+			preempt_disable();
 			flush_writer(&request);
+			preempt_enable();
+		}
 	}
 }
 

@@ -136,10 +136,16 @@ bool pbt_ring_enter(struct pbt_ring *ring, unsigned long *flags)
 	return true;
 }
 
+/* Waking fires tracepoints, whose writers may need the ring, so it comes last. */
 void pbt_ring_leave(struct pbt_ring *ring, unsigned long flags)
 {
+	bool wake = ring->wake;
+
+	ring->wake = false;
 	barrier();
 	WRITE_ONCE(ring->entered, false);
+	if (wake)
+		pbt_wake_later(&ring->wakeup);
 	raw_local_irq_restore(flags);
 }
 
@@ -204,7 +210,7 @@ static bool trigger_protects_oldest(struct pbt_ring *ring)
 	if (ring->nr_free <= margin && !READ_ONCE(trigger->crowded) &&
 	    trigger_protects(ring, ring->tail + margin - ring->nr_free)) {
 		WRITE_ONCE(trigger->crowded, true);
-		irq_work_queue(&ring->wakeup);
+		ring->wake = true;
 	}
 	return trigger_protects(ring, ring->tail);
 }
@@ -250,10 +256,8 @@ void pbt_ring_publish(struct pbt_ring *ring, struct pbt_chunk *run)
 	smp_store_release(&ring->head, head);
 	/* publish:A, the chunks and their descriptors before the head. Pairs with ring_head:A. */
 	smp_store_release(&ring->shared->head, head);
-
-	/* We may be under a runqueue lock or in an NMI, so the wake-up is deferred. */
 	if (READ_ONCE(ring->session->consumer) && pbt_ring_wants_reader(ring))
-		irq_work_queue(&ring->wakeup);
+		ring->wake = true;
 }
 
 /* How much writers could take now without overwriting. An estimate. */

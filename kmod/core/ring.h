@@ -2,8 +2,9 @@
 #ifndef PBT_RING_H
 #define PBT_RING_H
 
-#include <linux/irq_work.h>
 #include <pbtrace/source.h>
+
+#include "core/wake.h"
 
 struct vm_area_struct;
 
@@ -23,6 +24,7 @@ struct pbt_ring {
 
 	/* Only the CPU itself, between pbt_ring_enter() and pbt_ring_leave(). */
 	bool entered;
+	bool wake;			/* the reader, on leaving */
 	struct pbt_chunk *free;
 	u32 nr_free;
 	u64 head, tail;

@@ -359,10 +359,20 @@ static int cpu_coming(unsigned int cpu)
 	return 0;
 }
 
+/* See pbt_wake_later(). */
+static int cpu_gone(unsigned int cpu)
+{
+	struct pbt_session *session;
+
+	list_for_each_entry(session, &sessions, node)
+		wake_up_all(&session->wait);
+	return 0;
+}
+
 int pbt_sessions_init(void)
 {
 	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "pbtrace:prepare",
-						  cpu_coming, NULL);
+						  cpu_coming, cpu_gone);
 	return min_t(int, hotplug_state, 0);
 }
 

@@ -71,7 +71,7 @@ void pbt_stream_finish(struct pbtrace_writer *w)
 	w->flushed = NULL;
 	if (flushed) {
 		WRITE_ONCE(w->ring->urgent, true);
-		irq_work_queue(&w->ring->wakeup);
+		pbt_wake_later(&w->ring->wakeup);
 		flushed(w->flushed_data, kept && published);
 	}
 }
@@ -111,7 +111,7 @@ static bool should_stall(struct pbt_instance *instance, size_t size, bool timed_
 		return false;
 	}
 	WRITE_ONCE(ring->urgent, true);
-	irq_work_queue(&ring->wakeup);
+	pbt_wake_later(&ring->wakeup);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/instance.h"
 #include "core/session.h"
+#include "core/wake.h"
 
 static void wake_reader(struct irq_work *work)
 {
@@ -36,7 +37,7 @@ void pbt_trigger_fire(struct pbt_session *session, u64 since_ns, const char *for
 		va_end(args);
 		/* fire:A, the details before the state. Pairs with fired:A. */
 		atomic_set_release(&trigger->state, PBT_FIRED);
-		irq_work_queue(&trigger->wakeup);
+		pbt_wake_later(&trigger->wakeup);
 	}
 	preempt_enable_notrace();
 }
