@@ -64,18 +64,31 @@ int pbt_log_append_once(struct pbt_log *log, const void *packets, size_t size)
 	return err;
 }
 
+static void *log_copy(const struct pbt_log *log, struct pbtrace_read *read)
+{
+	void *copy;
+
+	if (read->cursor > log->size)
+		return ERR_PTR(-EINVAL);
+	read->size = min_t(u64, read->size, log->size - read->cursor);
+	copy = kvmalloc(read->size, GFP_KERNEL);
+	return copy ? memcpy(copy, log->data + read->cursor, read->size) : ERR_PTR(-ENOMEM);
+}
+
+/* Through a copy: a reader's page fault can last for ever, and other sessions need the lock. */
 int pbt_log_read(struct pbt_log *log, struct pbtrace_read *read)
 {
-	int err = -EINVAL;
+	void *copy;
+	int err;
 
 	mutex_lock(&log->lock);
-	if (read->cursor <= log->size) {
-		read->size = min_t(u64, read->size, log->size - read->cursor);
-		err = copy_to_user(u64_to_user_ptr(read->buffer), log->data + read->cursor,
-				   read->size) ? -EFAULT : 0;
-		read->cursor += read->size;
-	}
+	copy = log_copy(log, read);
 	mutex_unlock(&log->lock);
+	if (IS_ERR(copy))
+		return PTR_ERR(copy);
+	err = copy_to_user(u64_to_user_ptr(read->buffer), copy, read->size) ? -EFAULT : 0;
+	read->cursor += read->size;
+	kvfree(copy);
 	return err;
 }
 
