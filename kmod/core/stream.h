@@ -17,9 +17,11 @@ static __always_inline struct pbtrace_writer *pbt_stream_enter(struct pbt_instan
 			w->origin = (unsigned long)w->pos;
 			return w;
 		}
-		pbt_writer_release(w);
 	}
+	/* Before the release, so that a session which has stopped has its final counts. */
 	pbt_writer_lose(instance);
+	if (w)
+		pbt_writer_release(w);
 	return NULL;
 }
 
