@@ -14,7 +14,7 @@ static unsigned int users;
 /* Without it the CPU still comes up, and counts the events that needed it as lost. */
 static int scratch_alloc(unsigned int cpu)
 {
-	per_cpu(pbt_scratch, cpu) = kvmalloc_node(PBT_SCRATCH_DEPTH * PBT_SCRATCH_SIZE, GFP_KERNEL,
+	per_cpu(pbt_scratch, cpu) = kvzalloc_node(PBT_SCRATCH_DEPTH * PBT_SCRATCH_SIZE, GFP_KERNEL,
 						  cpu_to_node(cpu));
 	return 0;
 }
