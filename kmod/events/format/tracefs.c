@@ -48,6 +48,7 @@ void pbt_tracefs_exit(void)
 /* These files have no ->read_iter, which kernel_read() needs, but they are seq_files. */
 static ssize_t read_seq_file(struct file *file, char *text, size_t size)
 {
+	static struct lock_class_key private_file __maybe_unused;
 	struct kvec vector = { text, size };
 	struct iov_iter iter;
 	struct kiocb kiocb;
@@ -55,6 +56,8 @@ static ssize_t read_seq_file(struct file *file, char *text, size_t size)
 
 	if (file->f_op->read != seq_read)
 		return -EOPNOTSUPP;
+	/* Whoever reads our sysfs files takes a seq_file's lock first, but never this one's. */
+	lockdep_set_class(&((struct seq_file *)file->private_data)->lock, &private_file);
 	init_sync_kiocb(&kiocb, file);
 	iov_iter_kvec(&iter, ITER_DEST, &vector, 1, size);
 	do {
