@@ -62,3 +62,4 @@ $(BUILD)/tests/unit/%: tests/unit/%.c | $(BUILD)/user/syscall_names.h
 	$(test_compile) $(KSELFTEST) $(SANITIZE) $(TEST_LIBS)
 
 -include $(wildcard $(BUILD)/tests/deps/*.d)
+include tests/torture/torture.mk
