@@ -43,13 +43,12 @@ PB_INLINE _Bool pb_get_varint(struct pb_span *in, __u64 *value)
 
 PB_INLINE _Bool pb_get_fixed(struct pb_span *in, unsigned int size, __u64 *value)
 {
-	__le64 le = 0;
-
 	if (in->end - in->pos < (long)size)
 		return 0;
-	__builtin_memcpy(&le, in->pos, size);
+	*value = 0;
+	for (unsigned int i = 0; i < size; i++)
+		*value |= (__u64)in->pos[i] << 8 * i;
 	in->pos += size;
-	*value = __le64_to_cpu(le);
 	return 1;
 }
 

@@ -41,7 +41,8 @@ static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt
 	/* Above the most arguments, it takes a path. */
 	unsigned int count = likely(id < PBT_SYSCALLS) ? pbt_syscalls[id] : U8_MAX;
 
-	if (unlikely(count > PBT_SYSCALL_ARGS)) {
+	if (unlikely(count > PBT_SYSCALL_ARGS) &&
+	    (pbt_is_enter(probe) || count == U8_MAX || READ_ONCE(*pbt_unread_path()))) {
 		pbt_writer_release(hold.writer);
 		return false;
 	}

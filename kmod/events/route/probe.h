@@ -36,6 +36,7 @@
 #undef CREATE_TRACE_POINTS
 #define TRACE_HEADER_MULTI_READ
 #include "events/route/reread.h"
+#include "events/route/strings.h"
 
 #define PBT_WHEN_0(...)
 #define PBT_WHEN_1(...)		__VA_ARGS__
@@ -95,7 +96,6 @@ static __always_inline void pbt_fill_##class(struct pbt_record_##class *entry,		
 	PBT_SLAB_SCOPE(class) tstruct { assign; } }					\
 }											\
 											\
-/* For the subscribers that filter or observe, or for the plain ones. */		\
 static __always_inline void pbt_table_##class(const struct pbt_route *pbt_route,	\
 					      unsigned int pbt_from, unsigned int pbt_to, proto) \
 {											\
@@ -113,14 +113,18 @@ static __always_inline void pbt_table_##class(const struct pbt_route *pbt_route,
 	pbt_scratch_put();								\
 }											\
 											\
-/* The fussy subscribers if bit 0 of the route is set; else the plain ones, and the end. */ \
+/*											\
+ * With PBT_FUSSY in the route's address, serves the fussy subscribers. Otherwise it	\
+ * ends the probe, serving the plain ones, or all if none is.				\
+ */											\
 PBT_SLOW_LINKAGE noinline void pbt_slow_##class(unsigned long pbt_tagged, proto)	\
 {											\
 	const struct pbt_route *pbt_route = (void *)(pbt_tagged & ~PBT_FUSSY);		\
 	bool pbt_fussy = pbt_tagged & PBT_FUSSY;					\
+	unsigned int pbt_plain = pbt_route->nr_plain;					\
 											\
-	pbt_table_##class(pbt_route, pbt_fussy ? pbt_route->nr_plain : 0,		\
-			  pbt_fussy ? pbt_route->nr_subs : pbt_route->nr_plain, args);	\
+	pbt_table_##class(pbt_route, pbt_fussy ? pbt_plain : 0,				\
+			  pbt_fussy || !pbt_plain ? pbt_route->nr_subs : pbt_plain, args); \
 	if (!pbt_fussy)									\
 		preempt_enable_notrace();						\
 }

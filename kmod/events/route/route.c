@@ -32,7 +32,7 @@ void pbt_route_init(struct pbt_event *event)
 
 static bool route_varies(const struct pbt_route *route)
 {
-	return route->nr_subs > 1 || route->nr_subs != route->nr_plain || route->only_pids;
+	return route->nr_plain && (route->nr_subs > 1 || route->only_pids);
 }
 
 /* @alone allows a filter by pid, which the probe then applies for itself. */

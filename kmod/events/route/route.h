@@ -41,7 +41,7 @@ struct pbt_route {
 	const struct pbt_sub *subs[];	/* plain first */
 };
 
-/* On while any route has more to it than one plain subscriber. */
+/* On while any route has a plain subscriber, and more to it than that. */
 DECLARE_STATIC_KEY_FALSE(pbt_routes_vary);
 
 /* Probes. All with preemption disabled. */

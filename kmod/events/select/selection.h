@@ -7,7 +7,6 @@
 #include "events/select/scope.h"
 
 #define PBT_SEPARATORS		" \t\r\n,"
-#define PBT_UNREAD_PATHS	256
 
 struct pbt_tally {
 	u64 kept, lost;
@@ -26,7 +25,6 @@ struct pbt_selection {
 	bool unsettled;			/* some sub was detached since the last commit */
 	struct list_head triggers;
 	struct pbt_scope scope;
-	pid_t unread_paths[PBT_UNREAD_PATHS] ____cacheline_aligned;
 };
 
 int pbt_selection_init(struct pbt_selection *selection, struct pbt_session *session);

@@ -7,7 +7,8 @@
 #define SIZE_WIDTH	3
 #define JOIN_OVERHEAD	((1 + PBT_COMPACT_KINDS * PBT_COLUMNS) * (1 + SIZE_WIDTH))
 #define NAME_MAX_SIZE	(2 + sizeof(union pbt_name))
-#define GRANT_MAX	256
+/* A grant takes the slow path, which must stay rare. */
+#define GRANT_MIN	16
 
 static const u8 field_numbers[PBT_COMPACT_KINDS][PBT_COLUMNS] = {
 	[PBT_SWITCHES] = {
@@ -80,7 +81,7 @@ struct pbt_compact_thread pbt_compact_thread(pid_t pid)
 int pbt_compact_intern(struct pbt_compact *c, const union pbt_name *name)
 {
 	for (unsigned int i = 0; i < c->nr_names; i++)
-		if (pbt_compact_has_name(c, i, name))
+		if (pbt_compact_has_name(c, i * sizeof(*name), name))
 			return i;
 	if (c->nr_names == PBT_COMPACT_NAMES)
 		return -ENOSPC;
@@ -104,15 +105,18 @@ size_t pbt_compact_settle(struct pbt_compact *c)
 }
 
 /*
- * Lets more rows be added unchecked, at their largest size, out of a quarter of
- * @room. Returns the room that this takes; 0 if it or a column is used up.
+ * Lets more rows be added unchecked, at their largest size, out of half of @room.
+ * Returns the room that this takes; 0 if it or a column is nearly used up.
  */
 size_t pbt_compact_grant(struct pbt_compact *c, enum pbt_compact_kind kind, size_t room)
 {
-	size_t rows = min_t(size_t, GRANT_MAX, room / 4 / PBT_COMPACT_ROW_MAX);
+	size_t fullest = 0, rows;
 
 	for_each_column(kind, column)
-		rows = min(rows, (c->column_size - column_used(c, kind, column)) / PB_VARINT_MAX);
+		fullest = max(fullest, column_used(c, kind, column));
+	rows = min(room / 2 / PBT_COMPACT_ROW_MAX, (c->column_size - fullest) / PB_VARINT_MAX);
+	if (rows < GRANT_MIN)
+		return 0;
 	c->rows[kind].limit = c->rows[kind].count + rows;
 	return rows * PBT_COMPACT_ROW_MAX;
 }

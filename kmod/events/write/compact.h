@@ -34,6 +34,7 @@ struct pbt_compact_thread {
 	u8 pid_varint[4];
 	u8 pid_extra;		/* its length, less one */
 	u8 name;		/* its index when last seen; only a hint */
+	u16 name_offset;	/* the same, in bytes */
 };
 
 struct pbt_compact_row {
@@ -60,43 +61,40 @@ struct pbt_compact {
 	union pbt_name names[PBT_COMPACT_NAMES];
 };
 
-static __always_inline bool pbt_compact_has_name(const struct pbt_compact *c, u32 index,
+static __always_inline bool pbt_compact_has_name(const struct pbt_compact *c, size_t offset,
 						 const union pbt_name *name)
 {
-	return c->names[index].words[0] == name->words[0] &&
-	       c->names[index].words[1] == name->words[1];
+	const union pbt_name *known = (const void *)c->names + offset;
+
+	return likely(known->words[0] == name->words[0]) && likely(known->words[1] == name->words[1]);
 }
 
-/* Where values of one byte are the rule. */
-static __always_inline void pbt_compact_put(u8 **bias, unsigned long row, u32 value)
+/* A value of any length. */
+static __always_inline void pbt_compact_put(struct pbt_compact_rows *rows,
+					    enum pbt_compact_column column, unsigned long row,
+					    u64 value)
 {
-	if (likely(value < 0x80))
-		(*bias)[row] = value;
-	else
-		*bias += pb_store_varint56(*bias + row, value);
+	rows->bias[column] = pb_put_varint(rows->bias[column] + row, value) - row - 1;
 }
 
-/* Begins a row, which pbt_compact_finish() must then end. Returns its index. */
-static __always_inline unsigned long pbt_compact_begin(struct pbt_compact_rows *rows,
-						       const struct pbt_compact_thread *thread,
-						       u8 name, u64 ns)
+/* Begins the next row, which pbt_compact_finish() must then end. */
+static __always_inline void pbt_compact_begin(struct pbt_compact_rows *rows, unsigned long row,
+					      const struct pbt_compact_thread *thread, u64 ns)
 {
-	unsigned long row = rows->count;
 	u64 delta = ns - rows->last_ns;
-	u8 *time;
 
 	rows->last_ns = ns;
-	rows->bias[PBT_COLUMN_NAME][row] = name;
+	/* Times are of all lengths, so this does not branch on those that are usual. */
+	if (likely(delta - 1 < S32_MAX)) {
+		u64 extra = pb_store_varint56(rows->bias[PBT_COLUMN_TIME] + row, delta);
+
+		rows->bias[PBT_COLUMN_TIME] += extra;
+	} else {
+		pbt_compact_put(rows, PBT_COLUMN_TIME, row, delta);
+	}
+	rows->bias[PBT_COLUMN_NAME][row] = thread->name;
 	pb_put_raw(rows->bias[PBT_COLUMN_PID] + row, thread->pid_varint, sizeof(thread->pid_varint));
 	rows->bias[PBT_COLUMN_PID] += thread->pid_extra;
-
-	/* Times are of all lengths, so this does not branch on those that are usual. */
-	time = rows->bias[PBT_COLUMN_TIME] + row;
-	if (likely(delta - 1 < S32_MAX))
-		rows->bias[PBT_COLUMN_TIME] += pb_store_varint56(time, delta);
-	else
-		rows->bias[PBT_COLUMN_TIME] += pb_put_varint(time, delta) - time - 1;
-	return row;
 }
 
 static __always_inline void pbt_compact_finish(struct pbt_compact *c, enum pbt_compact_kind kind,
@@ -105,8 +103,13 @@ static __always_inline void pbt_compact_finish(struct pbt_compact *c, enum pbt_c
 {
 	struct pbt_compact_rows *rows = &c->rows[kind];
 
-	pbt_compact_put(&rows->bias[PBT_COLUMN_PRIO], index, row->prio);
-	pbt_compact_put(&rows->bias[PBT_COLUMN_DETAIL], index, row->detail);
+	if (likely((row->prio | row->detail) < 0x80)) {
+		rows->bias[PBT_COLUMN_PRIO][index] = row->prio;
+		rows->bias[PBT_COLUMN_DETAIL][index] = row->detail;
+	} else {
+		pbt_compact_put(rows, PBT_COLUMN_PRIO, index, row->prio);
+		pbt_compact_put(rows, PBT_COLUMN_DETAIL, index, row->detail);
+	}
 	if (kind == PBT_WAKINGS)
 		rows->bias[PBT_COLUMN_FLAGS][index] = row->flags;
 	rows->count++;

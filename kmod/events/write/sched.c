@@ -102,14 +102,15 @@ static bool write_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
 		w->limit = b->end - pbt_compact_settle(c);
 	if (c->rows[kind].count == c->rows[kind].limit) {
 		w->limit = b->end - pbt_compact_settle(c);
-		for (int each = 0; each < PBT_COMPACT_KINDS; each++)
-			w->limit -= pbt_compact_grant(c, each, w->limit - w->pos);
+		w->limit -= pbt_compact_grant(c, kind, w->limit - w->pos);
+		w->limit -= pbt_compact_grant(c, !kind, w->limit - w->pos);
 	}
 	if (c->rows[kind].count == c->rows[kind].limit) {
 		pbt_writer_publish(w);
 		return false;
 	}
 	pbt_thread_slot(w, row->pid)->compact.name = name;
+	pbt_thread_slot(w, row->pid)->compact.name_offset = name * sizeof(row->name);
 	return pbt_sched_try_row(w, kind, row);
 }
 

@@ -46,17 +46,16 @@ static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w, enum p
 {
 	struct pbt_known_thread *thread = pbt_thread_slot(w, row->pid);
 	struct pbt_compact *c = &pbt_bundle(w)->compact;
-	u8 name;
 
 	/* The compiler would work the address out anew for each member. */
 	OPTIMIZER_HIDE_VAR(thread);
-	name = thread->compact.name;
-	if (unlikely(thread->pid != row->pid || !pbt_compact_has_name(c, name, &row->name) ||
-		     c->rows[kind].count == c->rows[kind].limit))
+	*index = c->rows[kind].count;
+	if (unlikely(thread->pid != row->pid) || unlikely(*index == c->rows[kind].limit) ||
+	    !pbt_compact_has_name(c, thread->compact.name_offset, &row->name))
 		return false;
 	if (kind == PBT_SWITCHES)
 		c->running_pid = row->pid;
-	*index = pbt_compact_begin(&c->rows[kind], &thread->compact, name, pbt_bundle_now(w));
+	pbt_compact_begin(&c->rows[kind], *index, &thread->compact, pbt_bundle_now(w));
 	return true;
 }
 

@@ -5,7 +5,6 @@
 
 #include "events/format/tracefs.h"
 #include "events/route/scratch.h"
-#include "events/select/selection.h"
 #include "events/write/syscall.h"
 
 #include <asm/syscall.h>
@@ -13,6 +12,8 @@
 #define PATH_STEP 64
 
 u8 pbt_syscalls[PBT_SYSCALLS] __read_mostly = { [0 ... PBT_SYSCALLS - 1] = PBT_SYSCALL_ARGS };
+
+unsigned long pbt_unread_paths[PBT_UNREAD_PATHS];
 
 /* The two last names make Perfetto show it as an instant under the thread. */
 struct sys_path {
@@ -138,11 +139,6 @@ static bool takes_path(u64 id)
 	return id < PBT_SYSCALLS && pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT;
 }
 
-static pid_t *unread_path(const struct pbt_sub *sub)
-{
-	return &sub->selection->unread_paths[current->pid % PBT_UNREAD_PATHS];
-}
-
 static bool write_enter(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
 {
 	u64 id = id_of(sub->event, record);
@@ -153,7 +149,7 @@ static bool write_enter(struct pbtrace_writer *w, const struct pbt_sub *sub, con
 		return false;
 	/* A probe cannot wait for a page, but the call itself is about to. */
 	if (takes_path(id) && !write_path(w, id))
-		WRITE_ONCE(*unread_path(sub), current->pid);
+		set_bit(w->instance->slot, pbt_unread_path());
 	return true;
 }
 
@@ -162,10 +158,9 @@ static bool write_exit(struct pbtrace_writer *w, const struct pbt_sub *sub, cons
 	u64 id = id_of(sub->event, record);
 
 	/* After a successful exec the registers are zero, so nothing can be read. */
-	if (takes_path(id) && READ_ONCE(*unread_path(sub)) == current->pid) {
-		WRITE_ONCE(*unread_path(sub), 0);
+	if (takes_path(id) && test_bit(w->instance->slot, pbt_unread_path()) &&
+	    test_and_clear_bit(w->instance->slot, pbt_unread_path()))
 		write_path(w, id);
-	}
 	return write_call(w, false, id, record + sub->event->keys[PBT_KEY_VALUES].offset, 1);
 }
 

@@ -10,6 +10,7 @@
 #include "events/write/bundle.h"
 
 #define PBT_SYSCALLS		1024
+#define PBT_UNREAD_PATHS	1024
 #define PBT_SYSCALL_ARGS	6
 #define PBT_SYS_EXIT_MAX	(3 + 2 * (1 + PB_VARINT_MAX))
 #define PBT_SYS_ENTER_MAX	(3 + (1 + PBT_SYSCALL_ARGS) * (1 + PB_VARINT_MAX))
@@ -23,7 +24,14 @@ enum { PBT_KEY_ID, PBT_KEY_VALUES };
 #define PBT_SYS_EXIT_KEYS	"id", "ret"
 
 extern u8 pbt_syscalls[PBT_SYSCALLS];
+extern unsigned long pbt_unread_paths[PBT_UNREAD_PATHS];
 extern const struct pbt_special pbt_sys_enter_special, pbt_sys_exit_special;
+
+/* The sessions, as bits, that could not read this thread's path as its call began. */
+static __always_inline unsigned long *pbt_unread_path(void)
+{
+	return &pbt_unread_paths[(u32)current->pid % PBT_UNREAD_PATHS];
+}
 
 /* An x32 call needs no test, since its id already has a high bit of its own. */
 static __always_inline bool pbt_in_32bit_call(void)
