@@ -6,49 +6,30 @@
  */
 #include <linux/kallsyms.h>
 #include <linux/module.h>
-#include <linux/vmalloc.h>
 #include <pbtrace/source.h>
 #include <pbtrace/buffer.h>
 
 #include "core/log.h"
+#include "core/set.h"
 #include "core/symbols.h"
 
-#define NR_SLOTS	(1U << PBT_SYMBOL_BITS)
-/* Past this, addresses stay numbers: a fuller table would be slow to search. */
-#define NR_SYMBOLS_MAX	(NR_SLOTS / 4 * 3)
-#define PROBES_MAX	64
-
+/* The keys of @addresses. Once that is full, new addresses stay numbers. */
 unsigned long *pbt_symbols __read_mostly;
-/* The same addresses in order of arrival. Zero until its writer has stored it. */
-static unsigned long *arrivals;
-static atomic_t nr_arrivals;
+static struct pbt_set addresses;
 
 static DEFINE_MUTEX(naming_lock);
-static unsigned int nr_named;
 static struct pbt_log names = { .lock = __MUTEX_INITIALIZER(names.lock) };
 
 void __pbt_symbol_note(unsigned long address)
 {
-	unsigned int slot = hash_long(address, PBT_SYMBOL_BITS);
-
 	/* Kernel addresses have the top bit set. */
-	for (int i = 0; (long)address < 0 && i < PROBES_MAX; i++, slot = (slot + 1) % NR_SLOTS) {
-		unsigned long found = READ_ONCE(pbt_symbols[slot]);
-
-		if (!found) {
-			if (atomic_read(&nr_arrivals) >= NR_SYMBOLS_MAX)
-				return;
-			found = cmpxchg(&pbt_symbols[slot], 0, address);
-		}
-		if (!found)
-			WRITE_ONCE(arrivals[atomic_fetch_inc(&nr_arrivals)], address);
-		if (!found || found == address)
-			return;
-	}
+	if ((long)address < 0)
+		pbt_set_add(&addresses, address);
 }
 
-static int name_symbol(unsigned long address)
+static int name_symbol(unsigned int slot, void *unused)
 {
+	unsigned long address = addresses.keys[slot];
 	static u8 packet[KSYM_SYMBOL_LEN + 64];
 	static char name[KSYM_SYMBOL_LEN];
 	struct pb_buffer b = pb_buffer(packet, sizeof(packet));
@@ -75,19 +56,10 @@ static int name_symbol(unsigned long address)
 
 static int name_arrivals(void)
 {
-	int err = 0;
+	int err;
 
 	mutex_lock(&naming_lock);
-	while (arrivals && !err && nr_named < atomic_read(&nr_arrivals)) {
-		unsigned long address = READ_ONCE(arrivals[nr_named]);
-
-		/* Its writer is two instructions from storing it, and cannot be preempted. */
-		if (address) {
-			err = name_symbol(address);
-			nr_named += !err;
-		}
-		cond_resched();
-	}
+	err = pbt_set_take(&addresses, name_symbol, NULL);
 	mutex_unlock(&naming_lock);
 	return err;
 }
@@ -109,25 +81,21 @@ static struct notifier_block module_notifier = { .notifier_call = module_changes
 
 int pbt_symbols_start(void)
 {
-	pbt_symbols = vzalloc(2 * NR_SLOTS * sizeof(*pbt_symbols));
-	if (!pbt_symbols)
-		return -ENOMEM;
+	int err;
+
 	mutex_lock(&naming_lock);
-	arrivals = pbt_symbols + NR_SLOTS;
-	atomic_set(&nr_arrivals, 0);
-	nr_named = 0;
+	err = pbt_set_init(&addresses, PBT_SYMBOL_BITS);
+	pbt_symbols = addresses.keys;
 	mutex_unlock(&naming_lock);
-	register_module_notifier(&module_notifier);
-	return 0;
+	return err ?: register_module_notifier(&module_notifier);
 }
 
 void pbt_symbols_stop(void)
 {
 	unregister_module_notifier(&module_notifier);
 	mutex_lock(&naming_lock);
-	arrivals = NULL;
+	pbt_symbols = NULL;
+	pbt_set_destroy(&addresses);
 	pbt_log_clear(&names);
 	mutex_unlock(&naming_lock);
-	vfree(pbt_symbols);
-	pbt_symbols = NULL;
 }
