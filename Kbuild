@@ -35,15 +35,18 @@ CFLAGS_kmod/events/marker.o += $(call cc-option,-ftrivial-auto-var-init=uninitia
 NOSTDINC_FLAGS += -I$(src)/kmod/events/route/shadow
 
 # Kernel features are detected by compiling, since stable kernels backport them.
-quiet_cmd_pbt_features = CHECK   $@
-      cmd_pbt_features = \
-	if printf '$(pound)include <linux/mm.h>\nvoid *pbt_feature = vm_flags_mod;\n' | \
-		$(CC) $(c_flags) -fsyntax-only -x c - 2>/dev/null; then \
-		echo '$(pound)define PBT_HAVE_VM_FLAGS_MOD'; fi >$@
+pbt-feature = if printf '$(pound)include <linux/$(1)>\nvoid *pbt_feature = $(2);\n' | \
+	$(CC) $(c_flags) -fsyntax-only -x c - 2>/dev/null; then \
+	echo '$(pound)define PBT_HAVE_$(3)'; fi;
 
-$(obj)/features.h: $(objtree)/Module.symvers
+quiet_cmd_pbt_features = CHECK   $@
+      cmd_pbt_features = { \
+	$(call pbt-feature,mm.h,vm_flags_mod,VM_FLAGS_MOD) \
+	$(call pbt-feature,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) } >$@
+
+$(obj)/features.h: $(src)/kmod/compat.h $(objtree)/Module.symvers
 	$(call cmd,pbt_features)
-$(obj)/kmod/core/ring.o: $(obj)/features.h
+$(obj)/kmod/core/ring.o $(obj)/kmod/sources/sample.o: $(obj)/features.h
 
 quiet_cmd_pbt_choose = CHOOSE  $@
       cmd_pbt_choose = LD='$(LD) $(KBUILD_LDFLAGS)' NM='$(NM)' OBJDUMP='$(OBJDUMP)' \

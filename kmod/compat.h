@@ -3,6 +3,7 @@
 #ifndef PBT_COMPAT_H
 #define PBT_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 
 #include "features.h"
@@ -13,6 +14,18 @@ static inline void pbt_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, 
 	vm_flags_mod(vma, set, clear);
 #else
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#endif
+}
+
+static inline void pbt_hrtimer_setup(struct hrtimer *timer,
+				     enum hrtimer_restart (*function)(struct hrtimer *),
+				     enum hrtimer_mode mode)
+{
+#ifdef PBT_HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
 #endif
 }
 

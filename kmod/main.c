@@ -5,6 +5,8 @@
 #include "control/device.h"
 #include "core/intern.h"
 #include "events/source.h"
+#include "sources/profile.h"
+#include "sources/sources.h"
 
 static_assert(IS_ENABLED(CONFIG_64BIT) && IS_ENABLED(CONFIG_EVENT_TRACING) &&
 	      IS_ENABLED(CONFIG_PERF_EVENTS),
@@ -33,7 +35,10 @@ static const struct {
 } parts[] __refconst = {
 	{ pbt_sessions_init, pbt_sessions_exit },
 	{ pbt_events_init, pbt_events_exit },
+	{ pbt_profiles_init, pbt_profiles_exit },
+	{ pbt_sample_init, pbt_sample_exit },
 	{ pbt_controls_init, pbt_controls_exit },
+	{ pbt_sources_init, pbt_sources_exit },
 	{ pbt_device_init, pbt_device_exit },
 };
 

@@ -9,6 +9,7 @@
 #include "core/instance.h"
 #include "core/registry.h"
 #include "events/select/triggers.h"
+#include "sources/sources.h"
 
 LIST_HEAD(pbt_controls);
 
@@ -40,6 +41,9 @@ static void commit(struct pbt_control *control)
 /* Leaves the reason for @err in the session, and drops the lock. */
 int pbt_change_end(struct pbt_control *control, int err)
 {
+	int followed = pbt_sources_follow(control);
+
+	err = err ?: followed;
 	if (err && !control->session.error[0])
 		pbt_refuse(&control->session, err, "%s (%pe)",
 			   err == -ENOMEM ? "out of memory" : "failed", ERR_PTR(err));

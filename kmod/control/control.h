@@ -20,6 +20,7 @@ struct pbt_control {
 	char name[PBTRACE_NAME_MAX];
 	pid_t owner;			/* the recorder that it dies with, or 0 */
 	bool own_syscalls;
+	bool has_block_events;		/* as of the last change */
 };
 
 /* Under pbt_topology_lock. */

@@ -12,6 +12,7 @@
 #include "control/settings.h"
 #include "core/ring.h"
 #include "core/symbols.h"
+#include "sources/profile.h"
 
 static_assert(sizeof(struct pbtrace_chunk) == 40 && sizeof(struct pbtrace_ring) == 48);
 static_assert(sizeof(struct pbtrace_status) == 336 && sizeof(struct pbtrace_process) == 40);
@@ -187,7 +188,8 @@ static int dispatch(struct reader *reader, unsigned int command)
 		pbt_trigger_rearm(&control->session.trigger);
 		return 0;
 	case PBTRACE_DEFINITIONS:
-		return pbt_log_read(&control->session.definitions, &reader->arg.read);
+		return pbt_profiles_define() ?:
+		       pbt_log_read(&control->session.definitions, &reader->arg.read);
 	case PBTRACE_SYMBOLS:
 		return pbt_symbols_read(&reader->arg.read);
 	case PBTRACE_PROCESSES:

@@ -7,10 +7,12 @@
 #include "core/session.h"
 #include "core/stream.h"
 #include "core/thread.h"
+#include "core/track.h"
 
 /* Tracks are remembered as if they were a table of InternedData. */
 #define TRACK_TABLE		U32_MAX
 #define THREAD_UUID(tid, tgid)	(0x7400000000000000ULL | (u64)(tgid) << 24 | (tid))
+#define NAMED_THREAD_KEY(tid)	THREAD_UUID(tid, 0)
 /* An event without arguments, with its packet around it. */
 #define PLAIN_EVENT_MAX		48
 
@@ -57,15 +59,25 @@ static bool first_use(struct pbtrace_writer *w, u64 uuid)
 	return first;
 }
 
-static void define_thread(struct pbtrace_writer *w, struct owner owner)
+/* Between packets. Has the chunk name a thread and put it under its process. */
+void pbt_name_thread(struct pbtrace_writer *w, pid_t tid)
 {
-	struct pbtrace_message packet, track, thread;
-	struct task_struct *task = pbt_find_task(owner.id);
 	u8 names[PBT_THREAD_PACKET_MAX];
+	struct task_struct *task;
 
+	if (!tid || !first_use(w, NAMED_THREAD_KEY(tid)))
+		return;
+	task = pbt_find_task(tid);
 	if (task)
 		pbtrace_write(w, names, pbt_put_thread(names, task, task->comm, pbt_now(),
 						       pbt_writer_stands_alone(w)) - names);
+}
+
+static void define_thread(struct pbtrace_writer *w, struct owner owner)
+{
+	struct pbtrace_message packet, track, thread;
+
+	pbt_name_thread(w, owner.id);
 	packet = pbtrace_begin_packet(w);
 	track = pbtrace_begin(w, PF_PACKET_TRACK_DESCRIPTOR);
 	pbtrace_uint(w, PF_TRACK_UUID, THREAD_UUID(owner.id, owner.tgid));

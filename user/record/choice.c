@@ -22,6 +22,7 @@ static const char default_events[] =
 struct pick {
 	bool chosen;
 	bool named;		/* alone, so that failing to attach it is an error */
+	bool stacks;
 	unsigned int list;	/* the last -e that matched it, from 1 */
 	char *config, *filter;
 };
@@ -180,7 +181,7 @@ static char *enable_picks(struct choice *choice)
 
 	for (size_t i = 0; i < choice->catalog.count; i++) {
 		const struct entry *entry = &choice->catalog.entries[i];
-		const struct pick *pick = &choice->picks[i];
+		struct pick *pick = &choice->picks[i];
 		char *name;
 		int err;
 
@@ -194,12 +195,51 @@ static char *enable_picks(struct choice *choice)
 			die("%s", session_error(choice->session));
 		if (err)
 			append(&unattached, ", ", name);
+		pick->chosen = !err;
 		enabled += !err;
 		free(name);
 	}
 	if (!enabled)
 		die("%s", unattached ? session_error(choice->session) : "no event is left to record");
 	return unattached;
+}
+
+/* Of one -e, or of all if @list is 0. */
+static void pick_stacks(struct choice *choice, unsigned int list)
+{
+	size_t picked = 0;
+
+	for (size_t i = 0; i < choice->catalog.count; i++) {
+		choice->picks[i].stacks |= is_filterable(choice, i, list);
+		picked += is_filterable(choice, i, list);
+	}
+	if (!picked)
+		die_usage("--stacks follows no kernel event that it could apply to");
+}
+
+/* The source names only events that are on, so it comes after them. */
+static void enable_stacks(struct choice *choice)
+{
+	char *setting = NULL;
+	bool all = true;
+
+	for (size_t i = 0; i < choice->catalog.count; i++) {
+		char *name;
+
+		if (!is_filterable(choice, i, 0))
+			continue;
+		all &= choice->picks[i].stacks;
+		if (!choice->picks[i].stacks)
+			continue;
+		name = full_name(&choice->catalog.entries[i]);
+		if (!setting)
+			append(&setting, "", "stacks=");
+		append(&setting, " ", name);
+		free(name);
+	}
+	if (setting)
+		session_set(choice->session, "set_event", all ? "stacks" : setting);
+	free(setting);
 }
 
 static char *full_trigger(struct choice *choice, char *condition)
@@ -255,18 +295,24 @@ char *choose(struct session *session, const struct request *requests, size_t cou
 			pick_list(&choice, r->text, false);
 		else if (r->kind == REQUEST_FILTER && choice.nr_lists)
 			filter_list(&choice, choice.nr_lists, r->text);
+		else if (r->kind == REQUEST_STACKS && choice.nr_lists)
+			pick_stacks(&choice, choice.nr_lists);
 	}
 	if (!choice.nr_lists)
 		pick_list(&choice, default_events, true);
-	for (const struct request *r = requests; r < end && r->kind != REQUEST_EVENTS; r++)
+	for (const struct request *r = requests; r < end && r->kind != REQUEST_EVENTS; r++) {
 		if (r->kind == REQUEST_FILTER)
 			filter_list(&choice, 0, r->text);
+		else if (r->kind == REQUEST_STACKS)
+			pick_stacks(&choice, 0);
+	}
 	filter_syscalls(&choice);
 	for (const struct request *r = requests; r < end; r++)
 		if (r->kind == REQUEST_TRIGGER)
 			add_trigger(&choice, r->text);
 
 	unattached = enable_picks(&choice);
+	enable_stacks(&choice);
 	free(choice.picks);
 	return unattached;
 }

@@ -7,7 +7,7 @@
 
 #include "record/session.h"
 
-enum request_kind { REQUEST_EVENTS, REQUEST_FILTER, REQUEST_TRIGGER };
+enum request_kind { REQUEST_EVENTS, REQUEST_FILTER, REQUEST_TRIGGER, REQUEST_STACKS };
 
 struct request {
 	enum request_kind kind;

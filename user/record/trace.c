@@ -8,6 +8,7 @@
 #include "common/message.h"
 #include "common/units.h"
 #include "record/compress.h"
+#include "record/frames.h"
 #include "record/header.h"
 #include "record/processes.h"
 #include "record/trace.h"
@@ -65,6 +66,8 @@ static void copy_log(struct trace *trace, unsigned long request, uint64_t *curso
 		size += read.size;
 	} while (read.size == LOG_STEP);
 	*cursor = read.cursor;
+	if (request == PBTRACE_DEFINITIONS)
+		name_user_frames(&log, &size);
 	write_bytes(trace, log, size, trace->options->compress);
 	free(log);
 }

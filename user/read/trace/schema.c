@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <pbtrace/perfetto_stacks.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +26,10 @@ static const struct builtin {
 #define PF_EVENT(group, name, number, use, fields) \
 	{ #group, #name, number, (const struct builtin_field[]){ fields {} } },
 #include <pbtrace/perfetto_events.h>
+	/* No mainline kernel has this one; the blocked source writes it. */
+	PF_EVENT(sched, sched_blocked_reason, PF_EVENT_BLOCKED_REASON, 0,
+		 PF(pid, PF_BLOCKED_PID, INT32) PF(caller, PF_BLOCKED_CALLER, UINT64)
+		 PF(io_wait, PF_BLOCKED_IO_WAIT, UINT32))
 };
 
 static enum event_role role_of(const char *name)

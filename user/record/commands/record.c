@@ -15,20 +15,26 @@
 #define DEFAULT_AFTER_NS	(100 * NSEC_PER_MSEC)
 #define DEFAULT_SNAPSHOTS	10
 
-enum { OPTION_RING = OPTION_OWN, OPTION_TRIGGER, OPTION_AFTER, OPTION_CGROUP, OPTION_OWN_SYSCALLS };
+enum {
+	OPTION_RING = OPTION_OWN, OPTION_TRIGGER, OPTION_AFTER, OPTION_CGROUP, OPTION_OWN_SYSCALLS,
+	OPTION_STACKS, OPTION_BLOCKED, OPTION_SAMPLE,
+};
 
 struct record_options {
 	struct shared_options shared;
 	struct request *requests;
 	size_t nr_requests;
-	const char *pids, *cgroup, *cpus;
+	const char *pids, *cgroup, *cpus, *sample_rate;
 	uint64_t buffer_bytes, after_ns;
-	bool ring, follow, own_syscalls, has_trigger, has_after;
+	bool ring, follow, own_syscalls, blocked, has_trigger, has_after;
 };
 
 static const struct command_option option_table[] = {
 	{ "events", 'e', "EVENTS", "sched_switch, irq, 'kmem:*', syscall:read, kprobe:vfs_read..." },
 	{ "filter", 'f', "TEST", "keep only those of the last -e that pass, like 'ret < 0'" },
+	{ "stacks", OPTION_STACKS, NULL, "a kernel stack with each event of the last -e" },
+	{ "blocked", OPTION_BLOCKED, NULL, "the function and kernel stack in which threads sleep" },
+	{ "sample", OPTION_SAMPLE, "HZ", "kernel and user stacks of what runs, like 997 or 4kHz" },
 	{ "pid", 'p', "PIDS", "only these processes or threads" },
 	{ "follow", 'F', NULL, "only COMMAND (or PIDS) and their descendants" },
 	{ "cgroup", OPTION_CGROUP, "PATH", "only the threads in this cgroup and below" },
@@ -64,6 +70,12 @@ static void take_option(int key, struct record_options *o)
 	case 'f':
 		o->requests[o->nr_requests++] = (struct request){ REQUEST_FILTER, optarg };
 		break;
+	case OPTION_STACKS:
+		o->requests[o->nr_requests++] = (struct request){ REQUEST_STACKS };
+		break;
+	case OPTION_SAMPLE:
+		o->sample_rate = need_text("--sample", optarg);
+		break;
 	case OPTION_TRIGGER:
 		o->requests[o->nr_requests++] = (struct request){ REQUEST_TRIGGER, optarg };
 		o->has_trigger = true;
@@ -87,6 +99,7 @@ static void take_option(int key, struct record_options *o)
 	default:
 		o->follow |= key == 'F';
 		o->ring |= key == OPTION_RING;
+		o->blocked |= key == OPTION_BLOCKED;
 		o->own_syscalls |= key == OPTION_OWN_SYSCALLS;
 	}
 }
@@ -108,6 +121,20 @@ static void check_options(const struct record_options *o, bool has_command)
 		die_usage("--keep counts numbered files; add --rotate-size, --rotate-time or --ring");
 	if (o->follow && !has_command && !o->pids)
 		die_usage("-F needs something to follow; add -- COMMAND or -p PID");
+}
+
+static void add_stack_sources(struct session *session, const struct record_options *o)
+{
+	/* Perfetto knows of a sleep only from the scheduler's events. */
+	if (o->blocked)
+		session_set(session, "set_event", "sched:sched_switch sched:sched_waking blocked");
+	if (o->sample_rate) {
+		char *source = format_text("sample=%s", o->sample_rate);
+
+		if (session_try_set(session, "set_event", source))
+			die_usage("%s", session_error(session));
+		free(source);
+	}
 }
 
 static void configure(struct session *session, struct record_options *o)
@@ -133,6 +160,7 @@ static void configure(struct session *session, struct record_options *o)
 	o->shared.trace.unattached = choose(session, o->requests, o->nr_requests);
 	if (o->shared.trace.unattached)
 		notice("could not attach %s", o->shared.trace.unattached);
+	add_stack_sources(session, o);
 }
 
 static int record(int argc, char **argv)

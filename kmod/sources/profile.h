@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile: the stacks that one source writes in one session, and the names of their frames. */
+#ifndef PBT_PROFILE_H
+#define PBT_PROFILE_H
+
+#include <linux/workqueue.h>
+#include <pbtrace/source.h>
+
+#include "core/set.h"
+
+struct file;
+struct inode;
+
+/*
+ * A frame is one word, which is the same in every process:
+ *   a kernel address
+ *   PBT_FILE_FRAME(), a place in a program or library
+ *   a label, which is only a name
+ */
+#define PBT_OFFSET_BITS			40
+#define PBT_FILE_FRAME(file, offset) \
+	(((file) + 1UL) << PBT_OFFSET_BITS | ((offset) & (BIT(PBT_OFFSET_BITS) - 1)))
+
+enum {
+	PBT_FRAME_UNKNOWN = 1,
+	PBT_FRAME_ANONYMOUS,
+	PBT_FRAME_VDSO,
+	PBT_FRAME_NO_ROOM,
+	PBT_FIXED_LABELS,
+};
+
+struct pbt_profile {
+	struct pbt_control *control;
+	bool names_symbols;	/* a kernel frame's low half is also a kernel symbol's id */
+
+	/* private: */
+	u32 sequence;
+	struct pbt_set frames, files;
+	struct pbt_new_file *new_files;	/* by slot */
+	unsigned int last_label;
+	struct list_head node;
+};
+
+/* In a source's setup and destroy. A profile with a sampling rate has user frames. */
+int pbt_profile_init(struct pbt_profile *profile, struct pbtrace_instance *instance,
+		     unsigned int hz);
+void pbt_profile_destroy(struct pbt_profile *profile);
+long pbt_profile_label(struct pbt_profile *profile, const char *text);
+
+/* With preemption disabled. The last two not in an NMI or under a scheduler lock. */
+u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame);
+int pbt_profile_add_file(struct pbt_profile *profile, struct file *file);
+int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode);
+
+int pbt_profiles_define(void);
+int pbt_profiles_init(void);
+void pbt_profiles_exit(void);
+
+#endif
