@@ -78,6 +78,14 @@ void pbt_control_disable_sources(struct pbt_control *control, struct pbtrace_sou
 			pbt_instance_destroy(instance);
 }
 
+void pbt_control_remove_reader(struct pbt_control *control)
+{
+	mutex_lock(&pbt_config_lock);
+	pbt_session_remove_reader(&control->session);
+	commit(control);
+	mutex_unlock(&pbt_config_lock);
+}
+
 void pbt_control_update_recorder(struct pbt_control *control)
 {
 	pid_t recorder = control->owner ?: READ_ONCE(control->session.consumer);

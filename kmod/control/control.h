@@ -38,6 +38,7 @@ int pbt_change_end(struct pbt_control *control, int err);
 int pbt_control_enable_source(struct pbt_control *control, struct pbtrace_source *source,
 			      const char *config);
 void pbt_control_disable_sources(struct pbt_control *control, struct pbtrace_source *only);
+void pbt_control_remove_reader(struct pbt_control *control);
 void pbt_control_update_recorder(struct pbt_control *control);
 
 int pbt_controls_init(void);

@@ -288,9 +288,7 @@ static int device_release(struct inode *inode, struct file *file)
 		pbt_control_update_recorder(control);
 	}
 	if (control) {
-		mutex_lock(&pbt_config_lock);
-		pbt_session_remove_reader(&control->session);
-		mutex_unlock(&pbt_config_lock);
+		pbt_control_remove_reader(control);
 		pbt_control_put(control);
 	}
 	kfree(reader);

@@ -172,17 +172,19 @@ int pbt_session_allocate(struct pbt_session *session)
 	return err;
 }
 
-static bool has_something_to_tell(struct pbt_session *session)
+/* Whether it has a reader, or holds something for one. */
+bool pbt_session_trace_is_open(struct pbt_session *session)
 {
 	unsigned int cpu;
 
+	lockdep_assert_held(&pbt_config_lock);
 	for_each_possible_cpu(cpu) {
 		struct pbt_ring *ring = pbt_session_ring(session, cpu);
 
 		if (ring && pbt_ring_unread(ring))
 			return true;
 	}
-	return false;
+	return session->nr_readers;
 }
 
 /* Gives the memory back once nothing is enabled and all has been read. */
@@ -190,8 +192,7 @@ void pbt_session_trim(struct pbt_session *session)
 {
 	lockdep_assert_held(&pbt_config_lock);
 	mutex_lock(&session->lock);
-	if (list_empty(&session->instances) && !session->nr_readers &&
-	    !has_something_to_tell(session))
+	if (list_empty(&session->instances) && !pbt_session_trace_is_open(session))
 		free_buffers(session);
 	mutex_unlock(&session->lock);
 }

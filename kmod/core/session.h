@@ -79,6 +79,7 @@ void pbt_session_enable(struct pbt_session *session, bool enabled);
 void pbt_session_set_mode(struct pbt_session *session, bool ring_mode);
 int pbt_session_resize(struct pbt_session *session, unsigned long buffer_kb);
 int pbt_session_allocate(struct pbt_session *session);
+bool pbt_session_trace_is_open(struct pbt_session *session);
 void pbt_session_trim(struct pbt_session *session);
 void pbt_session_add_reader(struct pbt_session *session);
 void pbt_session_remove_reader(struct pbt_session *session);

@@ -174,7 +174,7 @@ struct pbt_sub *pbt_selection_observe(struct pbt_selection *selection, const cha
 	sub->observe = observe;
 	sub->data = data;
 	err = sub_filter(sub, filter);
-	if (!err && selection->instance)
+	if (!err && selection->active)
 		err = sub_attach(sub);
 	if (err)
 		pbt_selection_retire(sub);
@@ -211,9 +211,26 @@ static void deactivate(struct pbt_selection *selection)
 		sub->always = false;
 		sub->chosen = false;
 	}
-	/* It waits for a grace period itself. */
-	pbt_instance_destroy(selection->instance);
+	selection->active = false;
+}
+
+/* It waits for a grace period itself. */
+static void destroy_instance(struct pbt_selection *selection)
+{
+	if (selection->instance)
+		pbt_instance_destroy(selection->instance);
 	selection->instance = NULL;
+}
+
+/*
+ * The writers stay as long as the trace can go on: only they can tell of what a
+ * full ring lost, and end the CPU lanes at a pause if events come on again.
+ */
+static void release_instance(struct pbt_selection *selection)
+{
+	pbt_session_flush(selection->session);
+	if (!pbt_session_trace_is_open(selection->session))
+		destroy_instance(selection);
 }
 
 int pbt_selection_activate(struct pbt_selection *selection)
@@ -222,12 +239,14 @@ int pbt_selection_activate(struct pbt_selection *selection)
 	struct pbt_sub *sub;
 	int err;
 
-	if (selection->instance)
+	if (selection->active)
 		return 0;
-	instance = pbt_instance_create(selection->session, &pbt_events_source, "", selection);
+	instance = selection->instance ?:
+		   pbt_instance_create(selection->session, &pbt_events_source, "", selection);
 	if (IS_ERR(instance))
 		return PTR_ERR(instance);
 	selection->instance = instance;
+	selection->active = true;
 
 	err = add_standing_subs(selection);
 	list_for_each_entry(sub, &selection->subs, in_selection)
@@ -311,7 +330,7 @@ void pbt_selection_commit(struct pbt_selection *selection, bool others_record)
 {
 	struct pbt_sub *sub, *next;
 
-	if (selection->instance && !others_record && !anything_chosen(selection))
+	if (selection->active && !others_record && !anything_chosen(selection))
 		deactivate(selection);
 	list_for_each_entry_safe(sub, next, &selection->subs, in_selection)
 		if (!sub_attached(sub) && !sub->observe && !rcu_access_pointer(sub->filter))
@@ -319,6 +338,8 @@ void pbt_selection_commit(struct pbt_selection *selection, bool others_record)
 	if (selection->unsettled)
 		pbt_routes_settle();
 	selection->unsettled = false;
+	if (selection->instance && !selection->active)
+		release_instance(selection);
 
 	list_for_each_entry_safe(sub, next, &selection->retired, in_selection) {
 		pbt_event_put(sub->event);
@@ -335,6 +356,8 @@ void pbt_selection_destroy(struct pbt_selection *selection)
 
 	list_for_each_entry_safe(sub, next, &selection->subs, in_selection)
 		pbt_selection_retire(sub);
+	selection->active = false;
+	destroy_instance(selection);
 	pbt_selection_commit(selection, false);
 	pbt_scope_destroy(&selection->scope);
 }

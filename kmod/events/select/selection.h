@@ -15,7 +15,8 @@ struct pbt_tally {
 /* What a session wants of the kernel's events. Changed under pbt_config_lock. */
 struct pbt_selection {
 	struct pbt_session *session;
-	struct pbt_instance *instance;	/* while the session records anything at all */
+	struct pbt_instance *instance;	/* while @active, and until the rings are read */
+	bool active;			/* the session records anything at all */
 	pid_t unrecorded_tgid;		/* whose system calls are left out */
 	u64 paused_ns;			/* when switches were last turned off */
 	struct pbt_tally __percpu *unchosen;	/* births, renames and deaths */
