@@ -9,7 +9,7 @@
 
 #define PROGRESS_NS NSEC_PER_SEC
 
-static void add_copy(struct trace *trace, const struct rings_copy *copy)
+static void move_into(struct trace *trace, struct rings_copy *copy)
 {
 	for (size_t from = 0, to = 0; from < copy->count; from = to) {
 		for (size_t bytes = 0; to < copy->count; bytes += copy->chunks[to++].size)
@@ -18,41 +18,53 @@ static void add_copy(struct trace *trace, const struct rings_copy *copy)
 				break;
 		trace_add(trace, copy->chunks + from, to - from);
 	}
+	rings_copy_free(copy);
 }
 
-void flight_save(const struct trace_options *options, struct rings *rings, unsigned int number,
-		 const char *cause)
+/* Triggers are deaf until this, so the file goes on up to here and holds any that were missed. */
+static void rearm(struct rings *rings, struct rings_copy *newer)
 {
-	struct session *session = rings->session;
-	struct pbtrace_status status;
-	struct rings_copy copy;
+	session_call(rings->session, PBTRACE_REARM, NULL);
+	session_call(rings->session, PBTRACE_FLUSH, NULL);
+	rings_copy_newer(rings, newer);
+}
+
+static void save(const struct trace_options *options, struct rings *rings, unsigned int number,
+		 const struct pbtrace_status *fired)
+{
+	uint64_t asked_ns = rings->session->status.boot_ns;
+	struct rings_copy past, newer = {};
 	struct trace trace;
 	char *path;
 
-	/* A trigger that fires from here on may lie past the copy, so it stays for the next. */
-	session_refresh(session);
-	status = session->status;
-	session_call(session, PBTRACE_FLUSH, NULL);
+	session_call(rings->session, PBTRACE_FLUSH, NULL);
 	/* Into memory first: a slow disk must cost neither the past nor new events. */
-	rings_copy(rings, &copy);
-
+	rings_copy(rings, &past);
 	trace_open(&trace, options, rings, number);
-	if (status.flags & PBTRACE_STATUS_TRIGGERED) {
-		session_call(session, PBTRACE_REARM, NULL);
-		cause = status.trigger_cause;
-	}
+	if (fired)
+		rearm(rings, &newer);
+
 	trace_begin(&trace);
 	output_commit(&trace.output);
-	if (cause)
-		add_trigger(&trace, status.trigger_ns ?: status.boot_ns, cause);
-	add_copy(&trace, &copy);
-	rings_copy_free(&copy);
+	if (fired)
+		add_trigger(&trace, fired->trigger_ns, fired->trigger_cause);
+	else if (number)
+		add_trigger(&trace, asked_ns, "SIGUSR2");
+	move_into(&trace, &past);
+	move_into(&trace, &newer);
 
 	path = must(strdup(trace.output.path));
-	if (status.flags & PBTRACE_STATUS_TRIGGERED)
-		notice("triggered by %s", cause);
+	if (fired)
+		notice("triggered by %s", fired->trigger_cause);
 	totals_report(trace_end(&trace), path, !number);
 	free(path);
+}
+
+void flight_save(const struct trace_options *options, struct rings *rings, unsigned int number)
+{
+	struct pbtrace_status status = rings->session->status;
+
+	save(options, rings, number, status.flags & PBTRACE_STATUS_TRIGGERED ? &status : NULL);
 }
 
 /* Nanoseconds until the pending trigger is to be saved. */
@@ -68,6 +80,35 @@ static uint64_t time_to_save(const struct session *session, uint64_t after_ns)
 										   after_ns - since;
 }
 
+static bool can_number(const struct trace_options *options, const char *cause)
+{
+	if (!names_stream(options->path))
+		return true;
+	notice("no snapshot for '%s', since numbered files need -o FILE", cause);
+	return false;
+}
+
+/* Anyone can fire a ring session through sysfs, even one that writes to a pipe. */
+static void save_trigger(const struct trace_options *options, struct rings *rings,
+			 unsigned int *number)
+{
+	if (can_number(options, rings->session->status.trigger_cause))
+		flight_save(options, rings, ++*number);
+	else
+		session_call(rings->session, PBTRACE_REARM, NULL);
+}
+
+/* Leaves a pending trigger alone, so that it still gets all its time. */
+static void answer_request(const struct trace_options *options, struct rings *rings,
+			   unsigned int *number)
+{
+	if (!run_take_snapshot_request())
+		return;
+	session_refresh(rings->session);
+	if (can_number(options, "SIGUSR2"))
+		save(options, rings, ++*number, NULL);
+}
+
 void flight_follow(const struct trace_options *options, struct rings *rings, struct run *run,
 		   uint64_t after_ns)
 {
@@ -76,18 +117,18 @@ void flight_follow(const struct trace_options *options, struct rings *rings, str
 	uint64_t left = 0;
 
 	while (run_wait(run, monotonic_ns() + (left < PROGRESS_NS ? left : PROGRESS_NS))) {
-		bool requested = run_take_snapshot_request();
-
+		answer_request(options, rings, &number);
 		session_refresh(session);
 		left = time_to_save(session, after_ns);
 		if (!left && session->status.boot_ns - session->status.trigger_ns < after_ns)
 			notice("saving early, before the buffer drops events; a larger -b would hold all of --after");
-		if (!left || requested)
-			flight_save(options, rings, ++number, "SIGUSR2");
+		if (!left)
+			save_trigger(options, rings, &number);
 		run_show_progress(run, 0);
 	}
 	session_try_set(session, "enable", "0");
+	answer_request(options, rings, &number);
 	session_refresh(session);
-	if (run_take_snapshot_request() || session_has(session, PBTRACE_STATUS_TRIGGERED))
-		flight_save(options, rings, ++number, "SIGUSR2");
+	if (session_has(session, PBTRACE_STATUS_TRIGGERED))
+		save_trigger(options, rings, &number);
 }

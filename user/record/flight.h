@@ -6,9 +6,8 @@
 #include "record/run.h"
 #include "record/trace.h"
 
-/* @cause goes on the timeline, unless a trigger has fired with its own. Arms that again. */
-void flight_save(const struct trace_options *options, struct rings *rings, unsigned int number,
-		 const char *cause);
+/* If the session's last status told of a trigger, marks its cause and arms it again. */
+void flight_save(const struct trace_options *options, struct rings *rings, unsigned int number);
 
 /* Saves a numbered file @after_ns after each trigger, and at each SIGUSR2. */
 void flight_follow(const struct trace_options *options, struct rings *rings, struct run *run,

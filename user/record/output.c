@@ -89,9 +89,23 @@ static void open_special(struct output *output, const struct stat *expected)
 		die("%s was replaced as it was being opened", output->path);
 }
 
-static bool names_standard_output(const char *path)
+bool names_standard_output(const char *path)
 {
 	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+static bool names_descriptor(const char *path)
+{
+	return !strncmp(path, "/dev/fd/", strlen("/dev/fd/")) ||
+	       !strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/"));
+}
+
+bool names_stream(const char *path)
+{
+	struct stat st;
+
+	return names_standard_output(path) || names_descriptor(path) ||
+	       (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
 }
 
 void output_open(struct output *output, const char *path)
@@ -100,10 +114,8 @@ void output_open(struct output *output, const char *path)
 
 	*output = (struct output){ .fd = STDOUT_FILENO };
 	output->path = must(strdup(names_standard_output(path) ? "-" : path));
-	if (!*path)
-		die_usage("-o needs the name of a file, or - for standard output");
-	if (!strncmp(path, "/dev/fd/", strlen("/dev/fd/"))) {
-		output->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+	if (names_descriptor(path)) {
+		output->fd = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
 		if (output->fd < 0)
 			die("cannot write to %s: %m", path);
 	} else if (!names_standard_output(path)) {

@@ -19,6 +19,10 @@ void output_open(struct output *output, const char *path);
 void output_commit(struct output *output);
 void output_close(struct output *output);
 
+bool names_standard_output(const char *path);
+/* A pipe or a device, which cannot be one of a series of numbered files. */
+bool names_stream(const char *path);
+
 /* "trace.pftrace" becomes "trace.0007.pftrace". */
 char *numbered_path(const char *path, unsigned int number);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "common/message.h"
@@ -102,6 +103,39 @@ void rings_begin_pass(struct rings *rings)
 	}
 }
 
+static uint64_t lost_on(struct rings *rings, unsigned int cpu)
+{
+	struct pbtrace_cpu lost = { cpu };
+
+	/* A number that is no possible CPU is refused, and has lost nothing. */
+	if (rings->session->status.lost)
+		ioctl(rings->session->fd, PBTRACE_LOST, &lost);
+	return lost.value;
+}
+
+void rings_consume(struct rings *rings)
+{
+	session_consume(rings->session);
+	rings_begin_pass(rings);
+	for_each_ring(ring, rings)
+		ring->lost_known = lost_on(rings, ring - rings->of);
+}
+
+/*
+ * After the last pass: the losses that no chunk will ever tell of, because the
+ * CPU got no memory or the session was deleted while its ring was full.
+ */
+uint64_t rings_untold_loss(struct rings *rings, unsigned int cpu)
+{
+	const struct ring *ring = &rings->of[cpu];
+	uint64_t lost;
+
+	if (ring->shared && session_has(rings->session, PBTRACE_STATUS_ENABLED))
+		return 0;
+	lost = lost_on(rings, cpu);
+	return lost > ring->lost_known ? lost - ring->lost_known : 0;
+}
+
 /*
  * The next chunks of the pass, from the CPUs in turn; 0 at its end. It stops at
  * the end of a run once it has @max_bytes, and needs @max_chunks well above a run.
@@ -131,13 +165,18 @@ void rings_release(struct rings *rings, const struct chunk *chunks, size_t count
 	for (size_t i = 0; i < count; i++) {
 		struct pbtrace_cpu release = { chunks[i].cpu, 0, ++rings->of[chunks[i].cpu].next };
 
+		rings->of[release.cpu].lost_known += chunks[i].lost;
 		if (i + 1 == count || chunks[i + 1].cpu != release.cpu)
 			session_call(rings->session, PBTRACE_RELEASE, &release);
 	}
 }
 
-/* Newest first, so that a writer which catches up with us only shortens the past. */
-static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy *copy, char **room)
+/*
+ * Newest first, so that a writer which catches up with us only shortens the past.
+ * With @needs_all that would open a gap after an earlier copy, so we take nothing.
+ */
+static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy *copy, char **room,
+		      bool needs_all)
 {
 	size_t total = ring->end - ring->next, first = total;
 	struct chunk *chunks = copy->chunks + copy->count;
@@ -148,6 +187,8 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 
 		chunk.data = memcpy(*room, chunk.data, chunk.size);
 		if (!ring_intact(ring->shared, position)) {
+			if (needs_all)
+				return;
 			note_overwritten(ring);
 			break;
 		}
@@ -160,20 +201,13 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 	copy->count += total - first;
 }
 
-void rings_copy(struct rings *rings, struct rings_copy *copy)
+static void copy_pass(struct rings *rings, struct rings_copy *copy, bool needs_all)
 {
 	size_t total = 0;
 	char *room;
 
-	map_new_rings(rings);
-	for_each_ring(ring, rings) {
-		ring->end = ring_head(ring->shared);
-		start_at_oldest(ring);
-		/* We were held up for a whole lap. */
-		if (before(ring->end, ring->next))
-			ring->end = ring->next;
+	for_each_ring(ring, rings)
 		total += ring->end - ring->next;
-	}
 	*copy = (struct rings_copy){ .size = total * rings->session->status.chunk_size + 1 };
 	copy->chunks = must(calloc(total + 1, sizeof(*copy->chunks)));
 	copy->memory = mmap(NULL, copy->size, PROT_READ | PROT_WRITE,
@@ -184,11 +218,36 @@ void rings_copy(struct rings *rings, struct rings_copy *copy)
 
 	room = copy->memory;
 	for_each_ring(ring, rings)
-		copy_ring(rings, ring, copy, &room);
+		copy_ring(rings, ring, copy, &room, needs_all);
+}
+
+void rings_copy(struct rings *rings, struct rings_copy *copy)
+{
+	map_new_rings(rings);
+	for_each_ring(ring, rings) {
+		ring->end = ring_head(ring->shared);
+		start_at_oldest(ring);
+		/* We were held up for a whole lap. */
+		if (before(ring->end, ring->next))
+			ring->end = ring->next;
+	}
+	copy_pass(rings, copy, false);
+}
+
+void rings_copy_newer(struct rings *rings, struct rings_copy *copy)
+{
+	for_each_ring(ring, rings) {
+		ring->next = ring->end;
+		ring->end = ring_head(ring->shared);
+		if (!ring_intact(ring->shared, ring->next))
+			ring->end = ring->next;
+	}
+	copy_pass(rings, copy, true);
 }
 
 void rings_copy_free(struct rings_copy *copy)
 {
-	munmap(copy->memory, copy->size);
+	if (copy->memory)
+		munmap(copy->memory, copy->size);
 	free(copy->chunks);
 }

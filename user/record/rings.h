@@ -19,6 +19,7 @@ struct ring {
 	const struct pbtrace_ring *shared;	/* NULL while the CPU has none */
 	uint64_t next, end;			/* what the current pass has left to read */
 	uint64_t overwritten, overwritten_ns;	/* before the first chunk that was read */
+	uint64_t lost_known;			/* before we came, and told of since */
 	bool started;
 };
 
@@ -32,9 +33,11 @@ struct rings {
 void rings_init(struct rings *rings, struct session *session);
 
 /* For the consumer: a pass covers what was published when it began. */
+void rings_consume(struct rings *rings);
 void rings_begin_pass(struct rings *rings);
 size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, size_t max_bytes);
 void rings_release(struct rings *rings, const struct chunk *chunks, size_t count);
+uint64_t rings_untold_loss(struct rings *rings, unsigned int cpu);
 
 /* For anyone: a private copy of all that the rings hold, which writers never wait for. */
 struct rings_copy {
@@ -44,6 +47,8 @@ struct rings_copy {
 };
 
 void rings_copy(struct rings *rings, struct rings_copy *copy);
+/* What has been published since the last copy. */
+void rings_copy_newer(struct rings *rings, struct rings_copy *copy);
 void rings_copy_free(struct rings_copy *copy);
 
 #endif

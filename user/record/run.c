@@ -47,25 +47,39 @@ void run_prepare_child(struct run *run, char **argv, bool keep_off_stdout)
 	_exit(EXIT_CANNOT_RUN);
 }
 
+/*
+ * Another Ctrl-C kills us, in case the output is stuck. One that comes at once
+ * is an echo: timeout(1) signals its child and then the whole process group.
+ */
+static void note_interrupt(void)
+{
+	static uint64_t first_ns;
+
+	if (!first_ns)
+		first_ns = monotonic_ns();
+	if (monotonic_ns() - first_ns < NSEC_PER_SEC)
+		return;
+	signal(SIGINT, SIG_DFL);
+	raise(SIGINT);
+}
+
 static void on_signal(int number)
 {
+	if (number == SIGINT)
+		note_interrupt();
 	if (number == SIGUSR2)
 		snapshot_requested = true;
 	else if (number != SIGCHLD)
 		stop_requested = true;
 }
 
-/* A second Ctrl-C kills us, in case the output is stuck. */
 void run_catch_signals(void)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR2, SIGCHLD };
 
 	sigemptyset(&caught);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		struct sigaction old, action = {
-			.sa_handler = on_signal,
-			.sa_flags = SA_RESTART | (numbers[i] == SIGINT ? SA_RESETHAND : 0),
-		};
+		struct sigaction old, action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 
 		/* nohup means it. */
 		if (numbers[i] == SIGHUP && !sigaction(SIGHUP, NULL, &old) && old.sa_handler == SIG_IGN)

@@ -10,7 +10,7 @@
 
 void stream_create(struct stream *stream, const struct trace_options *options, struct rings *rings)
 {
-	*stream = (struct stream){ .number = options->rotate_bytes || options->rotate_ns };
+	*stream = (struct stream){ .number = trace_rotates(options) };
 	trace_open(&stream->trace, options, rings, stream->number);
 }
 
@@ -90,6 +90,8 @@ void stream_finish(struct stream *stream)
 	drain_published(stream);
 	session_call(rings->session, PBTRACE_FLUSH, NULL);
 	drain_published(stream);
+	for (unsigned int cpu = 0; cpu < rings->nr_cpus; cpu++)
+		trace_count_lost(&stream->trace, cpu, rings_untold_loss(rings, cpu));
 	totals_add(&stream->closed, trace_end(&stream->trace));
 
 	if (!stream->number) {

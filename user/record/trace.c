@@ -102,6 +102,12 @@ void trace_begin(struct trace *trace)
 	write_own(trace, trace->options->compress);
 }
 
+void trace_count_lost(struct trace *trace, unsigned int cpu, uint64_t count)
+{
+	trace->lost_on[cpu] += count;
+	trace->totals.lost += count;
+}
+
 void trace_add(struct trace *trace, const struct chunk *chunks, size_t count)
 {
 	/* The chunks were published after all that they refer to was in these logs. */
@@ -111,24 +117,9 @@ void trace_add(struct trace *trace, const struct chunk *chunks, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		trace->totals.events += chunks[i].events;
-		trace->totals.lost += chunks[i].lost;
-		trace->lost_on[chunks[i].cpu] += chunks[i].lost;
+		trace_count_lost(trace, chunks[i].cpu, chunks[i].lost);
 	}
 	trace->totals.bytes = trace->output.size;
-}
-
-/* A CPU that got no memory has no chunk to tell of its losses. */
-static void count_unbuffered(struct trace *trace)
-{
-	for (unsigned int cpu = 0; cpu < trace->rings->nr_cpus; cpu++) {
-		struct pbtrace_cpu lost = { cpu };
-
-		if (trace->rings->of[cpu].shared || !trace->rings->session->status.lost)
-			continue;
-		session_call(trace->rings->session, PBTRACE_LOST, &lost);
-		trace->lost_on[cpu] += lost.value;
-		trace->totals.lost += lost.value;
-	}
 }
 
 /* Leaves no file, unless it has been committed. */
@@ -142,7 +133,6 @@ void trace_discard(struct trace *trace)
 struct totals trace_end(struct trace *trace)
 {
 	session_refresh(trace->rings->session);
-	count_unbuffered(trace);
 	add_processes(trace);
 	add_footer(trace);
 	write_own(trace, trace->options->compress);

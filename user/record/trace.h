@@ -22,6 +22,11 @@ struct trace_options {
 	const char *unattached;		/* events that were asked for in vain */
 };
 
+static inline bool trace_rotates(const struct trace_options *options)
+{
+	return options->rotate_bytes || options->rotate_ns;
+}
+
 struct totals {
 	uint64_t events, lost, bytes;
 };
@@ -42,6 +47,7 @@ void trace_open(struct trace *trace, const struct trace_options *options, struct
 		unsigned int number);
 void trace_begin(struct trace *trace);
 void trace_add(struct trace *trace, const struct chunk *chunks, size_t count);
+void trace_count_lost(struct trace *trace, unsigned int cpu, uint64_t count);
 struct totals trace_end(struct trace *trace);
 void trace_discard(struct trace *trace);
 

@@ -48,6 +48,9 @@ void write_init(void)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 
 	err = io_uring_queue_init(WRITES_IN_FLIGHT, &uring, 0);
+	/* A seccomp filter may allow setting it up and yet forbid using it. */
+	if (!err)
+		err = io_uring_get_events(&uring);
 	has_uring = !err;
 	if (has_uring)
 		io_uring_register_iowq_aff(&uring, sizeof(cpus), &cpus);

@@ -19,7 +19,7 @@ static int drain(int argc, char **argv)
 
 	next_own_option(argc, argv, &o);
 	expect_operands(argc, argv, 0);
-	if (o.trace.keep && !o.trace.rotate_bytes && !o.trace.rotate_ns)
+	if (o.trace.keep && !trace_rotates(&o.trace))
 		die_usage("--keep counts numbered files; add --rotate-size or --rotate-time");
 
 	o.run.session = &session;
@@ -27,7 +27,7 @@ static int drain(int argc, char **argv)
 	session_open(&session, o.session, 0);
 	rings_init(&rings, &session);
 	stream_create(&stream, &o.trace, &rings);
-	session_consume(&session);
+	rings_consume(&rings);
 	if (!session.status.nr_rings && session_has(&session, PBTRACE_STATUS_ENABLED))
 		notice("no event is on yet; try 'echo 1 > %s/%s/events/sched/enable'", SESSIONS_PATH,
 		       o.session);

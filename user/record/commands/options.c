@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
+#include <sys/stat.h>
 
 #include "common/message.h"
 #include "common/units.h"
@@ -17,6 +17,18 @@ static uint64_t parse_span(const char *option, const char *text)
 	return ns;
 }
 
+/* Checked here, since opening a numbered file would never meet the name itself. */
+static const char *parse_path(const char *text)
+{
+	struct stat st;
+
+	if (!*text)
+		die_usage("-o needs the name of a file, or - for standard output");
+	if (!stat(text, &st) && S_ISDIR(st.st_mode))
+		die_usage("%s is a folder; give -o the name of a file", text);
+	return text;
+}
+
 static bool take_shared(int key, struct shared_options *options)
 {
 	switch (key) {
@@ -24,7 +36,7 @@ static bool take_shared(int key, struct shared_options *options)
 		options->session = optarg;
 		break;
 	case 'o':
-		options->trace.path = optarg;
+		options->trace.path = parse_path(optarg);
 		break;
 	case 'd':
 		options->run.duration_ns = parse_span("-d", optarg);
@@ -47,11 +59,6 @@ static bool take_shared(int key, struct shared_options *options)
 	return true;
 }
 
-bool writes_to_stdout(const struct shared_options *options)
-{
-	return !strcmp(options->trace.path, "-") || !strcmp(options->trace.path, "/dev/stdout");
-}
-
 int next_own_option(int argc, char **argv, struct shared_options *options)
 {
 	int key;
@@ -65,8 +72,7 @@ int next_own_option(int argc, char **argv, struct shared_options *options)
 		key = next_option(argc, argv);
 	} while (take_shared(key, options));
 
-	if (key < 0 && writes_to_stdout(options) &&
-	    (options->trace.rotate_bytes || options->trace.rotate_ns))
-		die_usage("standard output cannot rotate; name a file with -o");
+	if (key < 0 && trace_rotates(&options->trace) && names_stream(options->trace.path))
+		die_usage("a pipe or device cannot rotate; name a file with -o");
 	return key;
 }

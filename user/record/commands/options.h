@@ -34,6 +34,5 @@ struct shared_options {
 
 /* Like next_option(), but keeps the shared ones to itself. */
 int next_own_option(int argc, char **argv, struct shared_options *options);
-bool writes_to_stdout(const struct shared_options *options);
 
 #endif

@@ -104,20 +104,17 @@ static void take_option(int key, struct record_options *o)
 	}
 }
 
-static bool rotates(const struct record_options *o)
-{
-	return o->shared.trace.rotate_bytes || o->shared.trace.rotate_ns;
-}
-
 static void check_options(const struct record_options *o, bool has_command)
 {
+	bool rotates = trace_rotates(&o->shared.trace);
+
 	if ((o->has_trigger || o->has_after) && !o->ring)
 		die_usage("--trigger and --after belong to a flight recorder; add --ring");
-	if (o->ring && rotates(o))
+	if (o->ring && rotates)
 		die_usage("--ring saves numbered files itself; leave out --rotate-size and --rotate-time");
-	if (o->has_trigger && writes_to_stdout(&o->shared))
+	if (o->has_trigger && names_stream(o->shared.trace.path))
 		die_usage("triggers save numbered files; name them with -o FILE");
-	if (o->shared.trace.keep && !o->ring && !rotates(o))
+	if (o->shared.trace.keep && !o->ring && !rotates)
 		die_usage("--keep counts numbered files; add --rotate-size, --rotate-time or --ring");
 	if (o->follow && !has_command && !o->pids)
 		die_usage("-F needs something to follow; add -- COMMAND or -p PID");
@@ -163,6 +160,37 @@ static void configure(struct session *session, struct record_options *o)
 	add_stack_sources(session, o);
 }
 
+static void record_stream(struct stream *stream, struct run *run)
+{
+	rings_consume(stream->trace.rings);
+	session_set(run->session, "enable", "1");
+	/* The header is slow, so it goes first; a command that cannot run changes no file. */
+	trace_begin(&stream->trace);
+	run_start(run);
+	output_commit(&stream->trace.output);
+	stream_follow(stream, run);
+	session_try_set(run->session, "enable", "0");
+}
+
+static void record_ring(struct stream *stream, struct run *run, uint64_t after_ns)
+{
+	const struct trace_options *options = stream->trace.options;
+	struct rings *rings = stream->trace.rings;
+	bool is_file = stream->trace.output.is_file;
+
+	/* A file's draft would lie about for days, whereas closing a pipe ends its reader. */
+	if (is_file)
+		trace_discard(&stream->trace);
+	session_set(run->session, "enable", "1");
+	run_start(run);
+	flight_follow(options, rings, run, after_ns);
+	if (is_file)
+		stream_create(stream, options, rings);
+	rings_consume(rings);
+	trace_begin(&stream->trace);
+	output_commit(&stream->trace.output);
+}
+
 static int record(int argc, char **argv)
 {
 	struct record_options o = {
@@ -180,39 +208,20 @@ static int record(int argc, char **argv)
 	if (o.ring && !o.shared.trace.keep)
 		o.shared.trace.keep = DEFAULT_SNAPSHOTS;
 	if (optind < argc)
-		run_prepare_child(run, argv + optind, writes_to_stdout(&o.shared));
+		run_prepare_child(run, argv + optind, names_standard_output(o.shared.trace.path));
 
 	run->session = &session;
 	run_catch_signals();
-	session_open(&session, NULL, o.ring || rotates(&o) ? 0 : PBTRACE_ATTACH_ONE_FILE);
+	session_open(&session, NULL,
+		     o.ring || trace_rotates(&o.shared.trace) ? 0 : PBTRACE_ATTACH_ONE_FILE);
 	rings_init(&rings, &session);
 	stream_create(&stream, &o.shared.trace, &rings);
-	/* A flight recorder only wanted to know that it can write there. */
-	if (o.ring)
-		trace_discard(&stream.trace);
 	configure(&session, &o);
 	write_init();
-	if (!o.ring) {
-		session_consume(&session);
-		rings_begin_pass(&rings);
-	}
-	session_set(&session, "enable", "1");
-
-	if (o.ring) {
-		run_start(run);
-		flight_follow(&o.shared.trace, &rings, run, o.after_ns);
-		stream_create(&stream, &o.shared.trace, &rings);
-		session_consume(&session);
-		trace_begin(&stream.trace);
-		output_commit(&stream.trace.output);
-	} else {
-		/* The header is slow, so it goes first; a command that cannot run changes no file. */
-		trace_begin(&stream.trace);
-		run_start(run);
-		output_commit(&stream.trace.output);
-		stream_follow(&stream, run);
-		session_try_set(&session, "enable", "0");
-	}
+	if (o.ring)
+		record_ring(&stream, run, o.after_ns);
+	else
+		record_stream(&stream, run);
 	stream_finish(&stream);
 	return run_finish(run);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/message.h"
 #include "record/commands/options.h"
@@ -23,7 +24,10 @@ static int snapshot(int argc, char **argv)
 		    o.session, SESSIONS_PATH, o.session);
 	rings_init(&rings, &session);
 	write_init();
-	flight_save(&o.trace, &rings, 0, NULL);
+	flight_save(&o.trace, &rings, 0);
+	if (session.status.lost && strcmp(session_get(&session, "mode"), "ring"))
+		notice("session %s has dropped %llu events in all, since it keeps the oldest; write ring to its mode to keep the newest",
+		       o.session, (unsigned long long)session.status.lost);
 	return EXIT_SUCCESS;
 }
 
