@@ -14,6 +14,7 @@
 #include "record/processes.h"
 
 #define CMDLINE_MAX	4096
+#define KTHREADD_PID	2
 #define CGROUP_MOUNT	"/sys/fs/cgroup"
 
 enum { CGROUP_ID = 1, CGROUP_PATH };
@@ -45,7 +46,9 @@ static void add_process(struct trace *trace, const struct pbtrace_process *proce
 {
 	struct pb_buffer *b = &trace->own;
 	char cmdline[CMDLINE_MAX];
-	size_t size = use_proc && process->local_pid ? read_cmdline(process->local_pid, cmdline) : 0;
+	/* Kernel threads have none, and a big machine has thousands of them. */
+	bool has_cmdline = use_proc && process->local_pid && process->ppid != KTHREADD_PID;
+	size_t size = has_cmdline ? read_cmdline(process->local_pid, cmdline) : 0;
 	__u8 *packet = trace_packet(trace), *tree, *entry;
 
 	pb_add_uint(b, PF_PACKET_TIMESTAMP, process->seen_ns);

@@ -3,6 +3,7 @@
 
 #include "common/message.h"
 #include "common/units.h"
+#include "record/processes.h"
 #include "record/stream.h"
 
 /* How long the events of a quiet CPU wait for the file. */
@@ -24,11 +25,19 @@ static bool file_is_done(const struct trace *trace)
 		(options->rotate_ns && monotonic_ns() - trace->begun_ns >= options->rotate_ns));
 }
 
+static void end_file(struct stream *stream)
+{
+	/* Again, for the command lines of those that began meanwhile. */
+	session_refresh(stream->trace.rings->session);
+	add_processes(&stream->trace);
+	totals_add(&stream->closed, trace_end(&stream->trace));
+}
+
 static void rotate(struct stream *stream)
 {
 	struct trace *trace = &stream->trace;
 
-	totals_add(&stream->closed, trace_end(trace));
+	end_file(stream);
 	trace_open(trace, trace->options, trace->rings, ++stream->number);
 	trace_begin(trace);
 	output_commit(&trace->output);
@@ -92,7 +101,7 @@ void stream_finish(struct stream *stream)
 	drain_published(stream);
 	for (unsigned int cpu = 0; cpu < rings->nr_cpus; cpu++)
 		trace_count_lost(&stream->trace, cpu, rings_untold_loss(rings, cpu));
-	totals_add(&stream->closed, trace_end(&stream->trace));
+	end_file(stream);
 
 	if (!stream->number) {
 		totals_report(stream->closed, path, true);

@@ -132,8 +132,6 @@ void trace_discard(struct trace *trace)
 
 struct totals trace_end(struct trace *trace)
 {
-	session_refresh(trace->rings->session);
-	add_processes(trace);
 	add_footer(trace);
 	write_own(trace, trace->options->compress);
 
