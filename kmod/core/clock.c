@@ -29,7 +29,8 @@ static int clock_publish(struct notifier_block *block, unsigned long was_set, vo
 	/* A new line from the same point starts a cycle later, so that readers can tell. */
 	repeats = base->cycle_last == last_cycles ? repeats + 1 : 0;
 	last_cycles = base->cycle_last;
-	ns = base->base + tk->offs_boot + ((base->xtime_nsec + repeats * base->mult) >> base->shift);
+	ns = base->base + tk->offs_boot;
+	ns += (base->xtime_nsec + repeats * base->mult) >> base->shift;
 	mult = (u64)base->mult << (32 - base->shift);
 	if (mult > U64_MAX / PBT_CLOCK_SPAN || (ns + 8 * NSEC_PER_SEC) >> 56)
 		return NOTIFY_OK;

@@ -6,8 +6,6 @@
 #include <linux/timekeeping.h>
 
 #ifdef CONFIG_X86_64
-#include <asm/tsc.h>
-
 /* The timekeeper's own line from TSC to CLOCK_BOOTTIME, scaled to a shift of 32. */
 struct pbt_clock {
 	u64 cycles;	/* differs for each line, and is PBT_CLOCK_OFF while there is none */
@@ -25,14 +23,18 @@ extern struct pbt_clock pbt_clock;
 static __always_inline bool pbt_try_now(u64 *now)
 {
 	/* Plain loads become memory operands. The barriers keep them in order. */
-	u64 cycles = data_race(pbt_clock.cycles);
-	u64 delta = rdtsc() - cycles;
+	u64 cycles = data_race(pbt_clock.cycles), delta, high;
 
+	/* Unordered, as ftrace's default clock is. Too early a reading just fails below. */
+	asm volatile("rdtsc" : "=a"(delta), "=d"(high));
+	delta = delta - cycles + (high << 32);
 	if (unlikely(delta >= PBT_CLOCK_SPAN))
 		return false;
 	smp_rmb(); /* try_now:A, pairs with clock_publish:B */
+	/* A line that changes meanwhile is caught below. */
 	*now = data_race(pbt_clock.ns + (delta * pbt_clock.mult >> 32));
 	smp_rmb(); /* try_now:B, pairs with clock_publish:A */
+	/* Every line has a value of its own here. */
 	return likely(cycles == data_race(pbt_clock.cycles));
 }
 

@@ -32,7 +32,8 @@ static int events_create_state(struct pbtrace_writer *w)
 {
 	if (w->level)
 		return 0;
-	return pbt_compact_create(&pbt_bundle(w)->compact, w->ring->chunk_size, cpu_to_node(w->cpu));
+	return pbt_compact_create(&pbt_bundle(w)->compact, w->ring->chunk_size,
+				  cpu_to_node(w->cpu));
 }
 
 static void events_delete_state(struct pbtrace_writer *w)
@@ -46,7 +47,8 @@ static void events_begin_chunk(struct pbtrace_writer *w)
 	pbt_sched_close_gap(w);
 }
 
-DEFINE_PBTRACE_SOURCE(pbt_events_source,
+struct pbtrace_source pbt_events_source = {
+	.enabled		= STATIC_KEY_FALSE_INIT,
 	.name			= "events",
 	.state_size		= sizeof(struct pbt_bundle),
 	.intern_slots		= 1,
@@ -57,7 +59,7 @@ DEFINE_PBTRACE_SOURCE(pbt_events_source,
 	.delete_state		= events_delete_state,
 	.create_incremental	= events_begin_chunk,
 	.delete_incremental	= pbt_bundle_end_chunk,
-);
+};
 
 int __init pbt_events_init(void)
 {

@@ -42,7 +42,7 @@ struct pbt_span {
 };
 
 #define pbt_same(a, b)		(!__builtin_strcmp(a, b))
-#define pbt_holds(a, b)		(__builtin_strstr(a, b) != NULL)
+#define pbt_holds(a, b)		(!!__builtin_strstr(a, b))
 #define pbt_starts(a, literal)	(!__builtin_strncmp(a, literal, sizeof(literal) - 1))
 
 static __always_inline bool pbt_is_number(const struct pbt_field *field)
@@ -88,7 +88,8 @@ static __always_inline enum pbt_kind pbt_array_kind(const char *type, const stru
 	return PBT_ARRAY;
 }
 
-static __always_inline enum pbt_kind pbt_scalar_kind(const char *type, const struct pbt_field *field)
+static __always_inline enum pbt_kind pbt_scalar_kind(const char *type,
+						     const struct pbt_field *field)
 {
 	if (pbt_same(type, "const char *") || pbt_same(type, "const char*"))
 		return PBT_TEXT_POINTER;

@@ -9,6 +9,7 @@
 
 /* Only a loop that is unrolled can fold. */
 #define pbt_unrolled _Pragma("GCC unroll 32")
+#define pbt_for_unrolled(i, count) pbt_unrolled for (unsigned int i = 0; i < (count); i++)
 
 struct pbt_schema_field {
 	const char *name;
@@ -52,8 +53,7 @@ pbt_schema_place(const struct pbt_schema *schema, const struct pbt_field *field)
 {
 	const struct pbt_schema_field *found = NULL;
 
-	pbt_unrolled
-	for (unsigned int i = 0; i < schema->nr_fields; i++)
+	pbt_for_unrolled(i, schema->nr_fields)
 		if (pbt_same(schema->fields[i].name, field->name))
 			found = &schema->fields[i];
 	if (!found || found->type == PF_TYPE_BYTES)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The compiled route: our own probe on the tracepoint. See probe.h. */
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
 
 #include "events/route/compiled.h"
@@ -7,6 +8,10 @@
 #include "events/route/slab.h"
 
 LIST_HEAD(pbt_compiled_events);
+
+static bool use_compiled = true;
+module_param_named(compiled, use_compiled, bool, 0444);
+MODULE_PARM_DESC(compiled, "Use compiled probes; otherwise every event takes the general route");
 
 struct compiled_event {
 	struct pbt_event event;
@@ -45,7 +50,7 @@ void __init pbt_compiled_init(void)
 	PBT_GROUPS
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	list_for_each_entry_safe(compiled, next, &pbt_compiled_events, node)
-		if (!compiled->tracepoint)
+		if (!compiled->tracepoint || !use_compiled)
 			list_del(&compiled->node);
 }
 
@@ -79,7 +84,9 @@ static void compiled_free(struct pbt_event *event)
 	kfree(container_of(event, struct compiled_event, event));
 }
 
-static const struct pbt_event_ops compiled_ops = { compiled_attach, compiled_detach, compiled_free };
+static const struct pbt_event_ops compiled_ops = {
+	compiled_attach, compiled_detach, compiled_free
+};
 
 /* NULL if the event has to take the general route. */
 struct pbt_event *pbt_compiled_create(const char *group, const char *name)

@@ -61,7 +61,9 @@ static __always_inline u8 *pbt_put_fields(u8 *p, struct pbt_class class,
 {
 	pbt_for_each_field(class, i, offset) {
 		struct pbt_field field = pbt_next_field(&class.fields[i], &offset);
-		const struct pbt_schema_field *place = native ? pbt_schema_place(native, &field) : NULL;
+		const struct pbt_schema_field *place =
+			native ? pbt_schema_place(native, &field) : NULL;
+		enum pf_type type = place ? place->type : pbt_described_type(&field);
 		u32 number = place ? place->number : i + 1;
 
 		if (field.kind == PBT_TEXT) {
@@ -72,8 +74,7 @@ static __always_inline u8 *pbt_put_fields(u8 *p, struct pbt_class class,
 					  field.place != PBT_INLINE);
 			pb_close(text, p, pbt_width(field.size));
 		} else {
-			p = pbt_put_number(p, number, place ? place->type : pbt_described_type(&field),
-					   &field, record);
+			p = pbt_put_number(p, number, type, &field, record);
 		}
 	}
 	return p;
@@ -95,19 +96,20 @@ struct pbt_hold {
 };
 
 /*
- * A probe is pbt_begin(), the kernel's code that fills the record, and
- * pbt_finish(), which also enables preemption. Either may fail, holding nothing,
- * and leave the event to the table-driven path. The more that begin does, the
- * sooner the arguments for that path are dead, and the fewer registers are saved.
- * Its @preview is filled for CompactSched alone, with only what begin reads.
+ * A probe claims the writer, then runs pbt_begin(), the kernel's code that fills
+ * the record, and pbt_finish(), which releases the writer and enables preemption.
+ * Either may fail instead, and leave the event to the table-driven path. The more
+ * that begin does, the sooner the arguments for that path are dead, and the fewer
+ * registers are saved. Its @preview is filled for CompactSched alone, and the
+ * compiler keeps only what begin reads.
  */
-static __always_inline bool pbt_begin_ordinary(const struct pbt_route *route, struct pbt_probe probe,
-					       struct pbt_hold *hold, const void *preview)
+static __always_inline bool pbt_begin_ordinary(const struct pbt_route *route,
+					       struct pbt_probe probe, struct pbt_hold *hold,
+					       const void *preview)
 {
 	const struct pbt_plan plan = pbt_plan(probe.class, probe.group, probe.schema);
 
-	hold->writer = this_cpu_read(*route->writers);
-	return plan.possible && pbt_bundle_try(hold->writer, plan.max, &hold->event);
+	return plan.possible && pbt_event_try_open(hold->writer, plan.max, &hold->event);
 }
 
 /* Ends an event in the first plain subscriber's writer, and serves the others. */
@@ -145,8 +147,7 @@ static __always_inline bool pbt_finish_ordinary(const struct pbt_route *route,
 /* A memset() of this size would become "rep stos", which takes 30 cycles to start. */
 static __always_inline void pbt_zero(u64 *words, size_t size)
 {
-	pbt_unrolled
-	for (unsigned int i = 0; i < size / sizeof(*words); i++)
+	pbt_for_unrolled(i, size / sizeof(*words))
 		words[i] = 0;
 }
 

@@ -40,18 +40,13 @@ static __always_inline bool pbt_make_row(struct pbt_probe probe, const void *rec
 	return true;
 }
 
-static __always_inline bool pbt_begin_row(struct pbtrace_writer *w, struct pbt_probe probe,
-					  struct pbt_hold *hold, const void *record)
+static __always_inline bool pbt_begin_row(struct pbt_probe probe, struct pbt_hold *hold,
+					  const void *record)
 {
 	struct pbt_compact_row row;
 
-	hold->writer = w;
-	if (!pbt_make_row(probe, record, &row) || !pbt_writer_claim(w))
-		return false;
-	if (pbt_sched_begin_row(w, pbt_row_kind(probe), &row, &hold->row))
-		return true;
-	pbt_writer_release(w);
-	return false;
+	return pbt_make_row(probe, record, &row) &&
+	       pbt_sched_begin_row(hold->writer, pbt_row_kind(probe), &row, &hold->row);
 }
 
 static __always_inline void pbt_finish_row(struct pbt_probe probe, struct pbt_hold hold,
@@ -69,7 +64,7 @@ static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_
 				      struct pbt_hold *hold, const void *preview)
 {
 	if (pbt_is_row(probe))
-		return pbt_begin_row(this_cpu_read(*route->writers), probe, hold, preview);
+		return pbt_begin_row(probe, hold, preview);
 	/* These are about another thread, which may have to be named first. */
 	return !pbt_starts(probe.name, "sched_wak") && !pbt_same(probe.name, "sched_switch") &&
 	       pbt_begin_ordinary(route, probe, hold, preview);
@@ -90,13 +85,16 @@ static __always_inline void pbt_share_row(const struct pbt_route *route, struct 
 					  void *record)
 {
 	for (unsigned int i = 0; i < route->nr_plain; i++) {
-		struct pbt_hold hold;
+		struct pbt_hold hold = { this_cpu_read(*route->subs[i]->instance->writers) };
 
-		if (likely(pbt_begin_row(this_cpu_read(*route->subs[i]->instance->writers), probe,
-					 &hold, record)))
-			pbt_finish_row(probe, hold, record);
-		else
-			pbt_route_deliver(route, record, i, i + 1);
+		if (pbt_writer_claim(hold.writer)) {
+			if (likely(pbt_begin_row(probe, &hold, record))) {
+				pbt_finish_row(probe, hold, record);
+				continue;
+			}
+			pbt_writer_release(hold.writer);
+		}
+		pbt_route_deliver(route, record, i, i + 1);
 	}
 }
 

@@ -27,10 +27,9 @@ static __always_inline bool pbt_find_call_keys(struct pbt_probe probe, struct pb
 static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_probe probe,
 				      struct pbt_hold *hold, const void *preview)
 {
-	if (unlikely(pbt_in_32bit_call() || current->tgid == data_race(*route->recorder)))
-		return false;
-	hold->writer = this_cpu_read(*route->writers);
-	return pbt_bundle_try(hold->writer, pbt_call_max(probe), &hold->event);
+	/* Either recorder will do while one takes over from another. */
+	return likely(!pbt_in_32bit_call() && current->tgid != data_race(*route->recorder)) &&
+	       pbt_event_try_open(hold->writer, pbt_call_max(probe), &hold->event);
 }
 
 static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt_probe probe,
@@ -42,10 +41,8 @@ static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt
 	unsigned int count = likely(id < PBT_SYSCALLS) ? pbt_syscalls[id] : U8_MAX;
 
 	if (unlikely(count > PBT_SYSCALL_ARGS) &&
-	    (pbt_is_enter(probe) || count == U8_MAX || READ_ONCE(*pbt_unread_path()))) {
-		pbt_writer_release(hold.writer);
+	    (pbt_is_enter(probe) || count == U8_MAX || READ_ONCE(*pbt_unread_path())))
 		return false;
-	}
 	return pbt_commit(route, hold, pbt_call_max(probe),
 			  pbt_put_syscall(hold.event.payload, pbt_is_enter(probe), id,
 					  record + keys[PBT_KEY_VALUES].offset,

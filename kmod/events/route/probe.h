@@ -75,8 +75,8 @@
 #include <trace/stages/stage5_get_offsets.h>
 #undef PBT_CLASS
 #define PBT_CLASS(class, proto, args, tstruct, assign)					\
-static __always_inline unsigned int pbt_measure_##class(struct pbt_offsets_##class *__data_offsets, \
-							proto)				\
+static __always_inline unsigned int							\
+pbt_measure_##class(struct pbt_offsets_##class *__data_offsets, proto)			\
 {											\
 	struct pbt_record_##class *entry __maybe_unused;				\
 	int __data_size = 0, __item_length __maybe_unused;				\
@@ -84,6 +84,7 @@ static __always_inline unsigned int pbt_measure_##class(struct pbt_offsets_##cla
 	PBT_SLAB_SCOPE(class) tstruct; }						\
 	return __data_size;								\
 }
+
 #include PBT_HEADER
 
 /* Records are zeroed first, since some events leave fields unassigned. */
@@ -113,10 +114,8 @@ static __always_inline void pbt_table_##class(const struct pbt_route *pbt_route,
 	pbt_scratch_put();								\
 }											\
 											\
-/*											\
- * With PBT_FUSSY in the route's address, serves the fussy subscribers. Otherwise it	\
- * ends the probe, serving the plain ones, or all if none is.				\
- */											\
+/* With PBT_FUSSY in the route's address, it serves the fussy subscribers. */		\
+/* Otherwise it ends the probe, serving the plain ones, or all if none is plain. */	\
 PBT_SLOW_LINKAGE noinline void pbt_slow_##class(unsigned long pbt_tagged, proto)	\
 {											\
 	const struct pbt_route *pbt_route = (void *)(pbt_tagged & ~PBT_FUSSY);		\
@@ -143,12 +142,18 @@ static __always_inline bool pbt_inline_##name(const struct pbt_route *pbt_route,
 	if (sizeof(struct pbt_record_##class) > PBT_INLINE_MAX ||			\
 	    unlikely(pbt_measure_##class(&pbt_offsets, args) > PBT_STACK_DATA_MAX))	\
 		return false;								\
+	pbt_hold.writer = this_cpu_read(*pbt_route->writers);				\
+	if (!pbt_writer_claim(pbt_hold.writer))						\
+		return false;								\
 	if (pbt_is_row(PBT_PROBE(class, name)))						\
 		PBT_FILL(class, pbt_preview, pbt_offsets, args);			\
-	if (unlikely(!pbt_begin(pbt_route, PBT_PROBE(class, name), &pbt_hold, &pbt_preview))) \
-		return false;								\
-	PBT_FILL(class, pbt_stack, pbt_offsets, args);					\
-	return pbt_finish(pbt_route, PBT_PROBE(class, name), pbt_hold, &pbt_stack);	\
+	if (likely(pbt_begin(pbt_route, PBT_PROBE(class, name), &pbt_hold, &pbt_preview))) { \
+		PBT_FILL(class, pbt_stack, pbt_offsets, args);				\
+		if (likely(pbt_finish(pbt_route, PBT_PROBE(class, name), pbt_hold, &pbt_stack))) \
+			return true;							\
+	}										\
+	pbt_writer_release(pbt_hold.writer);						\
+	return false;									\
 }											\
 											\
 static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)		\
@@ -188,7 +193,11 @@ static void pbt_probe_##name(void *pbt_event, proto)					\
 		    (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1))	\
 			return pbt_varied_##name(pbt_route, args);			\
 	}										\
-	pbt_plain_##name(pbt_route, args);						\
+	/* No pid filter rejects a row, so it can spare the jump. */			\
+	if (!pbt_is_row(PBT_PROBE(class, name)))					\
+		pbt_plain_##name(pbt_route, args);					\
+	else if (unlikely(!pbt_inline_##name(pbt_route, args)))				\
+		pbt_slow_##class((unsigned long)pbt_route, args);			\
 })
 
 #define PBT_FUSSY 1UL

@@ -103,7 +103,8 @@ static int find_offsets(const struct btf_header *header, size_t size)
 		if (BTF_INFO_KIND(type->info) == BTF_KIND_STRUCT &&
 		    is_named(&btf, type->name_off, "kmem_cache"))
 			return FIND(&btf, type, name) && FIND(&btf, type, flags) &&
-			       FIND(&btf, type, size) && FIND(&btf, type, object_size) ? 0 : -ENOENT;
+			       FIND(&btf, type, size) && FIND(&btf, type, object_size) ?
+			       0 : -ENOENT;
 	return -ENOENT;
 }
 

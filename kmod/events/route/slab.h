@@ -23,7 +23,7 @@ struct pbt_slab_offsets {
 extern struct pbt_slab_offsets pbt_slab_offsets;
 
 #define PBT_SLAB_MEMBER(cache, member) \
-	.member = *(const typeof(((struct pbt_slab *)0)->member) *)((cache) + pbt_slab_offsets.member)
+	.member = *(typeof(&((struct pbt_slab *)0)->member))((cache) + pbt_slab_offsets.member)
 
 static __always_inline struct pbt_slab pbt_slab_view(const void *cache)
 {

@@ -97,7 +97,10 @@ void pbt_bundle_end_chunk(struct pbtrace_writer *w)
 {
 	struct pbt_bundle *b = pbt_bundle(w);
 
-	b->last_switch_ns = max(b->last_switch_ns, b->compact.rows[PBT_SWITCHES].last_ns);
+	if (b->compact.rows[PBT_SWITCHES].count) {
+		b->last_switch_ns = b->compact.rows[PBT_SWITCHES].last_ns;
+		b->running_pid = pbt_compact_last_pid(&b->compact);
+	}
 	w->pos = pbt_compact_join(&b->compact, w->pos);
 	close_bundle(w);
 }

@@ -32,7 +32,9 @@ struct pbt_bundle {
 	u8 *end;	/* the writer's limit, before CompactSched takes its share */
 	u64 last_coarse_ns;
 	struct pbt_gap_edge gap_begin, gap_end;
-	u64 last_switch_ns;	/* not counting the rows of this chunk */
+	/* The last switch that a reader sees, not counting the rows of this chunk. */
+	u64 last_switch_ns;
+	pid_t running_pid;
 	u64 pause_noticed_ns;
 	/* The threads that a reader of this chunk can name. */
 	struct pbt_known_thread threads[PBT_KNOWN_THREADS];
@@ -105,27 +107,22 @@ static __always_inline void pbt_event_close(struct pbtrace_writer *w, size_t max
 	w->pos = end;
 }
 
-/* Claims the writer and opens an event, unless it is busy or needs a slow path. */
-static __always_inline bool pbt_bundle_try(struct pbtrace_writer *w, size_t max,
-					   struct pbt_open_event *event)
+/* For a claimed writer. Opens an event unless that needs a slow path. */
+static __always_inline bool pbt_event_try_open(struct pbtrace_writer *w, size_t max,
+					       struct pbt_open_event *event)
 {
 	u64 now;
 
-	if (!pbt_writer_claim(w))
-		return false;
 	if (unlikely(!pbt_try_now(&now))) {
 		pbt_cold_call(pbt_bundle_read_coarse_clock, w);
 		now = pbt_bundle(w)->last_coarse_ns;
 		if (now >> 56)
-			goto slow;
+			return false;
 	}
-	if (pbt_thread_known(w, current->pid) && pbt_writer_fits(w, PBT_HEAD_MAX + max)) {
-		*event = pbt_event_open56(w, max, now, current->pid);
-		return true;
-	}
-slow:
-	pbt_writer_release(w);
-	return false;
+	if (!pbt_thread_known(w, current->pid) || !pbt_writer_fits(w, PBT_HEAD_MAX + max))
+		return false;
+	*event = pbt_event_open56(w, max, now, current->pid);
+	return true;
 }
 
 /* The slow paths, for a claimed writer. */

@@ -11,7 +11,7 @@
 #ifdef CONFIG_X86_64
 #include <asm/asm.h>
 
-#define __pbt_cold __visible __attribute__((__no_caller_saved_registers__))
+#define __pbt_cold __visible __no_caller_saved_registers
 #define pbt_cold_call(function, argument) \
 	asm volatile("call " #function : ASM_CALL_CONSTRAINT : "D"(argument) : "memory", "cc")
 #else

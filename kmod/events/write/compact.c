@@ -8,7 +8,7 @@
 #define JOIN_OVERHEAD	((1 + PBT_COMPACT_KINDS * PBT_COLUMNS) * (1 + SIZE_WIDTH))
 #define NAME_MAX_SIZE	(2 + sizeof(union pbt_name))
 /* A grant takes the slow path, which must stay rare. */
-#define GRANT_MIN	16
+#define GRANT_MIN	32
 
 static const u8 field_numbers[PBT_COMPACT_KINDS][PBT_COLUMNS] = {
 	[PBT_SWITCHES] = {
@@ -25,8 +25,6 @@ static const u8 field_numbers[PBT_COMPACT_KINDS][PBT_COLUMNS] = {
 #define for_each_column(kind, column) \
 	for (int column = 0; column < PBT_COLUMNS && field_numbers[kind][column]; column++)
 
-static_assert(PBT_COMPACT_ROW_MAX >= PB_VARINT_MAX + 4 + 5 + 1 + 5 + 1);
-
 static u8 *column_start(const struct pbt_compact *c, int kind, int column)
 {
 	/* The extra line is slack, and keeps the columns in different cache sets. */
@@ -41,7 +39,7 @@ static size_t column_used(const struct pbt_compact *c, int kind, int column)
 static void compact_reset(struct pbt_compact *c, unsigned int nr_names)
 {
 	for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++) {
-		c->rows[kind] = (struct pbt_compact_rows){};
+		c->rows[kind] = (struct pbt_compact_rows){ .last_ns = S64_MAX };
 		for_each_column(kind, column)
 			c->rows[kind].bias[column] = column_start(c, kind, column);
 	}
@@ -71,7 +69,7 @@ struct pbt_compact_thread pbt_compact_thread(pid_t pid)
 {
 	struct pbt_compact_thread thread = {};
 
-	static_assert(PID_MAX_LIMIT <= BIT(7 * sizeof(thread.pid_varint)));
+	static_assert(!(PID_MAX_LIMIT >> 7 * sizeof(thread.pid_varint)));
 	thread.pid_extra = pb_put_varint(thread.pid_varint, (u32)pid % PID_MAX_LIMIT) -
 			   thread.pid_varint - 1;
 	return thread;
@@ -105,20 +103,36 @@ size_t pbt_compact_settle(struct pbt_compact *c)
 }
 
 /*
- * Lets more rows be added unchecked, at their largest size, out of half of @room.
- * Returns the room that this takes; 0 if it or a column is nearly used up.
+ * Lets more rows of both kinds be added unchecked, at their largest size. That
+ * leaves a quarter of @room to ordinary events. Returns the room that it takes;
+ * 0 if that or a column is nearly used up.
  */
-size_t pbt_compact_grant(struct pbt_compact *c, enum pbt_compact_kind kind, size_t room)
+size_t pbt_compact_grant(struct pbt_compact *c, size_t room)
 {
 	size_t fullest = 0, rows;
 
-	for_each_column(kind, column)
-		fullest = max(fullest, column_used(c, kind, column));
-	rows = min(room / 2 / PBT_COMPACT_ROW_MAX, (c->column_size - fullest) / PB_VARINT_MAX);
+	for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++)
+		for_each_column(kind, column)
+			fullest = max(fullest, column_used(c, kind, column));
+	rows = min(room * 3 / 4 / (PBT_COMPACT_KINDS * PBT_COMPACT_ROW_MAX),
+		   (c->column_size - fullest) / PB_VARINT_MAX);
 	if (rows < GRANT_MIN)
 		return 0;
-	c->rows[kind].limit = c->rows[kind].count + rows;
-	return rows * PBT_COMPACT_ROW_MAX;
+	for (int kind = 0; kind < PBT_COMPACT_KINDS; kind++)
+		c->rows[kind].limit = c->rows[kind].count + rows;
+	return rows * PBT_COMPACT_KINDS * PBT_COMPACT_ROW_MAX;
+}
+
+/* Of the last switch, of which there must be one. */
+pid_t pbt_compact_last_pid(const struct pbt_compact *c)
+{
+	const u8 *start = column_start(c, PBT_SWITCHES, PBT_COLUMN_PID);
+	const u8 *p = start + column_used(c, PBT_SWITCHES, PBT_COLUMN_PID);
+	pid_t pid = *--p;
+
+	while (p > start && p[-1] & 0x80)
+		pid = pid << 7 | (*--p & 0x7f);
+	return pid;
 }
 
 u8 *pbt_compact_join(struct pbt_compact *c, u8 *p)

@@ -10,7 +10,8 @@
 
 /* An index then takes one byte. */
 #define PBT_COMPACT_NAMES	128
-#define PBT_COMPACT_ROW_MAX	32
+/* The columns, in their order below. */
+#define PBT_COMPACT_ROW_MAX	(PB_VARINT_MAX + 4 + 5 + 1 + 5 + 1)
 
 enum pbt_compact_kind { PBT_SWITCHES, PBT_WAKINGS, PBT_COMPACT_KINDS };
 
@@ -45,14 +46,13 @@ struct pbt_compact_row {
 struct pbt_compact_rows {
 	unsigned long count;
 	unsigned long limit;	/* the chunk has room set aside up to this count */
-	u64 last_ns;
+	u64 last_ns;		/* S64_MAX before the first row, which takes the rare branch */
 	/* A column's end, less @count: most values take one byte and leave it alone. */
 	u8 *bias[PBT_COLUMNS];
 };
 
 struct pbt_compact {
 	struct pbt_compact_rows rows[PBT_COMPACT_KINDS];
-	pid_t running_pid;	/* whom a reader takes to be running */
 	/* A row says only who comes next, so rows must follow an ordinary switch. */
 	bool seeded;
 	unsigned int nr_names;
@@ -66,14 +66,17 @@ static __always_inline bool pbt_compact_has_name(const struct pbt_compact *c, si
 {
 	const union pbt_name *known = (const void *)c->names + offset;
 
-	return likely(known->words[0] == name->words[0]) && likely(known->words[1] == name->words[1]);
+	return likely(known->words[0] == name->words[0]) &&
+	       likely(known->words[1] == name->words[1]);
 }
 
-/* A value of any length. */
+/* A value of any length, for rare branches. */
 static __always_inline void pbt_compact_put(struct pbt_compact_rows *rows,
 					    enum pbt_compact_column column, unsigned long row,
 					    u64 value)
 {
+	/* Or the compiler would prepare for this in the common path. */
+	barrier();
 	rows->bias[column] = pb_put_varint(rows->bias[column] + row, value) - row - 1;
 }
 
@@ -81,19 +84,20 @@ static __always_inline void pbt_compact_put(struct pbt_compact_rows *rows,
 static __always_inline void pbt_compact_begin(struct pbt_compact_rows *rows, unsigned long row,
 					      const struct pbt_compact_thread *thread, u64 ns)
 {
-	u64 delta = ns - rows->last_ns;
+	s64 delta = ns - rows->last_ns;
 
 	rows->last_ns = ns;
-	/* Times are of all lengths, so this does not branch on those that are usual. */
-	if (likely(delta - 1 < S32_MAX)) {
+	/* Times are of all lengths, so this does not branch on that. No chunk spans two years. */
+	if (likely(delta > 0)) {
 		u64 extra = pb_store_varint56(rows->bias[PBT_COLUMN_TIME] + row, delta);
 
 		rows->bias[PBT_COLUMN_TIME] += extra;
 	} else {
-		pbt_compact_put(rows, PBT_COLUMN_TIME, row, delta);
+		pbt_compact_put(rows, PBT_COLUMN_TIME, row, row ? delta : ns);
 	}
 	rows->bias[PBT_COLUMN_NAME][row] = thread->name;
-	pb_put_raw(rows->bias[PBT_COLUMN_PID] + row, thread->pid_varint, sizeof(thread->pid_varint));
+	pb_put_raw(rows->bias[PBT_COLUMN_PID] + row, thread->pid_varint,
+		   sizeof(thread->pid_varint));
 	rows->bias[PBT_COLUMN_PID] += thread->pid_extra;
 }
 
@@ -102,16 +106,19 @@ static __always_inline void pbt_compact_finish(struct pbt_compact *c, enum pbt_c
 					       const struct pbt_compact_row *row)
 {
 	struct pbt_compact_rows *rows = &c->rows[kind];
+	u32 prio = row->prio, detail = row->detail;
 
-	if (likely((row->prio | row->detail) < 0x80)) {
-		rows->bias[PBT_COLUMN_PRIO][index] = row->prio;
-		rows->bias[PBT_COLUMN_DETAIL][index] = row->detail;
-	} else {
-		pbt_compact_put(rows, PBT_COLUMN_PRIO, index, row->prio);
-		pbt_compact_put(rows, PBT_COLUMN_DETAIL, index, row->detail);
-	}
 	if (kind == PBT_WAKINGS)
 		rows->bias[PBT_COLUMN_FLAGS][index] = row->flags;
+	if (likely((prio | detail) < 0x80)) {
+		rows->bias[PBT_COLUMN_PRIO][index] = prio;
+		rows->bias[PBT_COLUMN_DETAIL][index] = detail;
+	} else {
+		OPTIMIZER_HIDE_VAR(prio);
+		OPTIMIZER_HIDE_VAR(detail);
+		pbt_compact_put(rows, PBT_COLUMN_PRIO, index, prio);
+		pbt_compact_put(rows, PBT_COLUMN_DETAIL, index, detail);
+	}
 	rows->count++;
 }
 
@@ -120,7 +127,8 @@ int pbt_compact_create(struct pbt_compact *c, size_t chunk_size, int node);
 void pbt_compact_destroy(struct pbt_compact *c);
 int pbt_compact_intern(struct pbt_compact *c, const union pbt_name *name);
 size_t pbt_compact_settle(struct pbt_compact *c);
-size_t pbt_compact_grant(struct pbt_compact *c, enum pbt_compact_kind kind, size_t room);
+size_t pbt_compact_grant(struct pbt_compact *c, size_t room);
+pid_t pbt_compact_last_pid(const struct pbt_compact *c);
 u8 *pbt_compact_join(struct pbt_compact *c, u8 *p);
 
 #endif

@@ -5,8 +5,8 @@
 #include "events/write/sched.h"
 
 #define SWITCH_MAX	48
-/* A row is tried only in a chunk with room for a few, and for one more name. */
-#define ROW_ROOM	(8 * PBT_COMPACT_ROW_MAX)
+/* A row is tried only in a chunk with room for the join and one more name. */
+#define ROW_ROOM	256
 
 enum { PREV_PID = 2, PREV_PRIO, PREV_STATE, NEXT_PID = 6, NEXT_PRIO };
 
@@ -38,7 +38,7 @@ void pbt_sched_close_gap(struct pbtrace_writer *w)
 	if (b->gap_end.pid)
 		put_idle_switch(w, &b->gap_end, false);
 	pbt_bundle_restart(w);
-	b->compact.running_pid = b->gap_end.pid;
+	b->running_pid = b->gap_end.pid;
 	b->gap_begin.ns = 0;
 }
 
@@ -73,8 +73,8 @@ static void notice_pause(struct pbtrace_writer *w, const struct pbt_sub *sub, co
 	if (!b->last_switch_ns)
 		return;
 	/* A few switches may have slipped in while the pause took hold. */
-	widen_gap(w, (struct pbt_gap_edge){ max(paused_ns, b->last_switch_ns + 1),
-					    b->compact.running_pid, DEFAULT_PRIO },
+	paused_ns = max(paused_ns, b->last_switch_ns + 1);
+	widen_gap(w, (struct pbt_gap_edge){ paused_ns, b->running_pid, DEFAULT_PRIO },
 		  leaving(sub->event->keys, record, pbt_bundle_now(w)));
 	pbt_writer_publish(w);
 }
@@ -102,8 +102,7 @@ static bool write_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
 		w->limit = b->end - pbt_compact_settle(c);
 	if (c->rows[kind].count == c->rows[kind].limit) {
 		w->limit = b->end - pbt_compact_settle(c);
-		w->limit -= pbt_compact_grant(c, kind, w->limit - w->pos);
-		w->limit -= pbt_compact_grant(c, !kind, w->limit - w->pos);
+		w->limit -= pbt_compact_grant(c, w->limit - w->pos);
 	}
 	if (c->rows[kind].count == c->rows[kind].limit) {
 		pbt_writer_publish(w);
@@ -129,7 +128,7 @@ static bool write_switch(struct pbtrace_writer *w, const struct pbt_sub *sub, co
 	notice_pause(w, sub, record);
 	if (pbt_bundle_write(w, event->layout, NULL, record, row.pid)) {
 		b->compact.seeded = b->compact.stage;
-		b->compact.running_pid = row.pid;
+		b->running_pid = row.pid;
 		b->last_switch_ns = pbt_bundle_now(w);
 		return true;
 	}

@@ -11,7 +11,10 @@
 extern const struct pbt_special pbt_switch_special, pbt_waking_special;
 
 /* The fields that a row is made from, in this order. A switch has two more. */
-enum { PBT_KEY_NAME, PBT_KEY_PID, PBT_KEY_PRIO, PBT_KEY_DETAIL, PBT_KEY_PREV_PID, PBT_KEY_PREV_PRIO };
+enum {
+	PBT_KEY_NAME, PBT_KEY_PID, PBT_KEY_PRIO, PBT_KEY_DETAIL, PBT_KEY_PREV_PID, PBT_KEY_PREV_PRIO
+};
+
 #define PBT_SWITCH_KEYS "next_comm", "next_pid", "next_prio", "prev_state", "prev_pid", "prev_prio"
 #define PBT_WAKING_KEYS "comm", "pid", "prio", "target_cpu"
 
@@ -40,7 +43,8 @@ static __always_inline bool pbt_sched_keys_fit(const struct pbt_field *keys)
  * Begins a row from its pid and name, for a claimed writer. Fails unless that has
  * room granted and knows the thread by this name.
  */
-static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
+static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w,
+						enum pbt_compact_kind kind,
 						const struct pbt_compact_row *row,
 						unsigned long *index)
 {
@@ -49,12 +53,12 @@ static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w, enum p
 
 	/* The compiler would work the address out anew for each member. */
 	OPTIMIZER_HIDE_VAR(thread);
-	*index = c->rows[kind].count;
-	if (unlikely(thread->pid != row->pid) || unlikely(*index == c->rows[kind].limit) ||
-	    !pbt_compact_has_name(c, thread->compact.name_offset, &row->name))
+	if (!pbt_compact_has_name(c, thread->compact.name_offset, &row->name) ||
+	    unlikely(thread->pid != row->pid))
 		return false;
-	if (kind == PBT_SWITCHES)
-		c->running_pid = row->pid;
+	*index = c->rows[kind].count;
+	if (unlikely(*index == c->rows[kind].limit))
+		return false;
 	pbt_compact_begin(&c->rows[kind], *index, &thread->compact, pbt_bundle_now(w));
 	return true;
 }

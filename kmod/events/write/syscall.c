@@ -100,16 +100,17 @@ static int copy_path(char *to, unsigned long from)
 /* False if the path cannot be read yet. */
 static bool write_path(struct pbtrace_writer *w, u64 id)
 {
+	unsigned int which = (pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT) - 1;
 	struct sys_path *path = pbt_scratch_get();
 	unsigned long args[PBT_SYSCALL_ARGS];
 	int length = 0;
 
 	if (path) {
 		syscall_get_arguments(current, current_pt_regs(), args);
-		length = copy_path(path->text, args[(pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT) - 1]);
+		length = copy_path(path->text, args[which]);
 	}
 	if (length > 0) {
-		*path = (struct sys_path){ id, 'I', length << 16 | offsetof(struct sys_path, text) };
+		*path = (struct sys_path){ id, 'I', length << 16 | sizeof(*path) };
 		pbt_bundle_write(w, path_layout, NULL, path, current->pid);
 	}
 	pbt_scratch_put();

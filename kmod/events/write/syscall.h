@@ -46,11 +46,10 @@ static __always_inline bool pbt_in_32bit_call(void)
 static __always_inline u8 *pbt_put_syscall(u8 *p, bool enter, u64 id, const void *values,
 					   unsigned int count)
 {
-	u8 *payload = pb_open(p, enter ? pbt_schema_sys_enter.number : pbt_schema_sys_exit.number, 1);
+	u8 *payload = pb_open(p, (enter ? &pbt_schema_sys_enter : &pbt_schema_sys_exit)->number, 1);
 
 	p = pb_put_uint_quick(payload, 1 + PBT_KEY_ID, id);
-	pbt_unrolled
-	for (unsigned int i = 0; i < PBT_SYSCALL_ARGS; i++) {
+	pbt_for_unrolled(i, PBT_SYSCALL_ARGS) {
 		if (i == count)
 			break;
 		p = pb_put_uint_quick(p, 1 + PBT_KEY_VALUES, pbt_load(values + 8 * i, 8, false));
