@@ -15,8 +15,9 @@ rows = {p.stem: {r[0]: list(map(int, r[1:])) for r in map(str.split, p.read_text
         for p in sorted(Path(sys.argv[1]).glob("*.rows"), key=lambda p: p.stem)}
 if not {"none", "fired"} <= rows.keys():
     sys.exit("no baseline yet: run make bench")
-loads = [w for w in ("sched", "syscall", "kmem", "mixed") if f"probe-{w}-3" in rows["fired"]]
-tracers = [t for t in rows if t not in ("none", "fired")]
+loads = [w for w in ("sched", "syscall", "kmem", "mixed", "tcp", "ext4")
+         if f"probe-{w}-3" in rows["fired"]]
+tracers = [t for t in rows if t not in ("none", "fired", "pbtrace-worst")]
 
 
 def wall(r: Row, a: int, b: int) -> int:
@@ -83,7 +84,7 @@ table(["tracer", "recorded / fired, probe, %", "recorded / fired, drain, %", "lo
        "one-time setup, ms"], [[
     t, *(cells(t, m, lambda w: f"{100 * events(t, m, w) / fired(w):.1f}") for m in ("probe", "drain")),
     str(sum(r[1] for r in rows[t].values())), f"{wall(rows[t]['setup-0'], 0, 1) / 1e6:.0f}"]
-    for t in tracers if not t.startswith("floor")])
+    for t in tracers if not t.startswith("floor") and t != "pbtrace-rejected"])
 
 
 def untraced(w: str) -> int:
@@ -96,3 +97,8 @@ print(f"- A loop of known length takes {untraced('spin') / (2e8 * scale):.4f} ns
 print(f"- write() to tmpfs costs {untraced('copy') / (128 * 65536 * scale):.2f} {unit} per byte.")
 print("- Longest idle time inside any workload:",
       max(idle(r, 1, 2) for t in rows for r in rows[t].values()), "ns.")
+if "pbtrace-worst" in rows:
+    log = (Path(sys.argv[1]) / "pbtrace-worst.log").read_text()
+    worst = dict(line.split()[1:] for line in log.splitlines() if line.startswith("WORST "))
+    print(f"- pbtrace's dearest single event, in {unit}:",
+          " / ".join(worst.get(f"probe-{w}-3", "-") for w in loads) + ".")

@@ -15,6 +15,7 @@ build_modules() {
 	rm -r apt source
 	(cd lttng && make -s -j"$JOBS" KERNELDIR="$OLDPWD/src/${KDIR##*/}" modules)
 }
+ONLY="sched syscall kmem mixed"
 build() {
 	local built=$BENCH_CACHE/$SUITE/lttng-modules-$RELEASE mods=$GUEST/lib/modules/$RELEASE/lttng
 	packages lttng-tools babeltrace2; bare_package lttng-modules-dkms

@@ -3,7 +3,7 @@
 # Each file is read by bash on the host and by busybox sh in the guest, both under set -e.
 
 MODES="probe drain"   # probe: a big buffer, unread until stop. drain: write $OUT while tracing.
-ONLY=                 # the workloads this tracer supports, if not all
+ONLY=                 # the workloads this tracer runs, if not all
 
 # Host. Put files under $GUEST (scratch: $BUILD; kernel: $KDIR, $RELEASE; see ../rivals.sh).
 build() { :; }

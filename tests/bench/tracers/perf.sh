@@ -2,6 +2,7 @@
 # perf record, without the build-id, BPF and synthesized side records or the period field.
 # Without --mmap-flush it never sleeps under raw_syscalls: each of its writes is a new event.
 OPTIONS=
+ONLY="sched syscall kmem mixed"
 build() { packages linux-perf; ship usr/bin/perf; }
 start() {
 	gated perf record -q -a -c 1 --no-period -B -N --no-bpf-event --synth=no --mmap-flush 1M \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Perfetto's traced_probes: compact_sched, write_into_file, woken by the buffer's fill level.
+ONLY="sched syscall kmem mixed"
 build() { packages perfetto; ship usr/bin/perfetto usr/sbin/traced{,_probes}; }
 setup() {
 	echo 0 >$T/options/record-cmd   # a comm cache that Perfetto never reads

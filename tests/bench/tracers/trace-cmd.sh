@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # trace-cmd record, uncompressed. Its probe is ftrace's, so only the drain is measured.
 MODES=drain OPTIONS="--compression none"
+ONLY="sched syscall kmem mixed"
 build() { packages trace-cmd; ship usr/bin/trace-cmd; }
 start() {
 	gated trace-cmd record -q --no-filter -O norecord-cmd -b $BUF_KB $OPTIONS \
