@@ -56,5 +56,6 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(USER_OBJECTS:.o=.d)
+-include user/install/install.mk
 -include tests/tests.mk
 -include tests/fuzz/fuzz.mk

@@ -12,6 +12,7 @@
 #include "record/module.h"
 #include "record/session.h"
 
+#define DKMS_PATH "/var/lib/dkms"
 #define MODPROBE "PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C modprobe "
 
 static char *read_stream(FILE *from)
@@ -65,23 +66,44 @@ static char *modprobe(bool for_real)
 	return NULL;
 }
 
-static const char *why_not_loaded(const char *said)
+static bool exists(const char *path)
 {
+	return !access(path, F_OK);
+}
+
+static const char *why_not_installed(void)
+{
+	bool has_source = exists(DKMS_PATH "/pbtrace"), has_headers;
 	struct utsname system;
 
 	uname(&system);
-	if (file_says("/proc/sys/kernel/modules_disabled", "1"))
-		return "the module is not loaded, and kernel.modules_disabled forbids that until the next boot";
-	if (strcasestr(said, "key") || locked_down("[integrity]") ||
-	    file_says("/sys/module/module/parameters/sig_enforce", "Y"))
-		return "the module is not loaded, and this kernel loads only signed modules; enroll the signing key with 'mokutil --import /var/lib/dkms/mok.pub', reboot, and try again";
-	if (!strstr(said, "not found") && !strstr(said, "No such file"))
-		return format_text("the module is not loaded (%s); see dmesg, or run 'insmod pbtrace.ko'",
-				   said);
-	if (access(format_text("/lib/modules/%s/build", system.release), F_OK))
-		return format_text("the module is not loaded; run 'insmod pbtrace.ko', or install linux-headers-%s and pbtrace-dkms",
+	has_headers = exists(format_text("/lib/modules/%s/build", system.release));
+	if (has_source && has_headers)
+		return format_text("DKMS has not built it for Linux %s; run 'dkms autoinstall'",
 				   system.release);
-	return "the module is not loaded; run 'insmod pbtrace.ko', or install it with pbtrace-dkms or 'make install'";
+	if (has_source)
+		return format_text("DKMS cannot build it without this kernel's headers; install linux-headers-%s",
+				   system.release);
+	return format_text("it is not installed for Linux %s; install %spbtrace-dkms, run 'make install', or run 'insmod pbtrace.ko'",
+			   system.release,
+			   has_headers ? "" : format_text("linux-headers-%s and ", system.release));
+}
+
+static const char *why_not_loaded(const char *said)
+{
+	bool denied = strstr(said, "not permitted");
+
+	if (file_says("/proc/sys/kernel/modules_disabled", "1"))
+		return "kernel.modules_disabled forbids that until the next boot";
+	if (strstr(said, "not found") || strstr(said, "No such file"))
+		return why_not_installed();
+	if (strcasestr(said, "key") || (denied && locked_down("[integrity]")))
+		return exists(DKMS_PATH "/mok.pub") ?
+		       "this kernel does not trust its signature; run 'mokutil --import " DKMS_PATH "/mok.pub', and reboot to enroll that key" :
+		       "this kernel loads only signed modules; install pbtrace-dkms, which signs it, or give 'make install' SIGN_KEY and SIGN_CERT";
+	if (denied)
+		return "this process may not load modules; run 'modprobe pbtrace' as root on the host";
+	return format_text("dmesg may say why loading failed (%.*s)", (int)strcspn(said, "\n"), said);
 }
 
 const char *module_open(int *fd, bool may_load)
@@ -100,14 +122,14 @@ const char *module_open(int *fd, bool may_load)
 		return "tracing needs root with CAP_SYS_ADMIN; run this on the host or in a privileged container";
 	if (errno == EPERM)
 		return format_text("%s, or allow the device if this is a container", lockdown);
-	if (!access(SESSIONS_PATH, F_OK))
+	if (exists(SESSIONS_PATH))
 		return format_text("the module is loaded but %s cannot be opened (%m); in a container, pass that device in",
 				   DEVICE_PATH);
 
 	char *said = modprobe(may_load);
 
 	if (said)
-		return why_not_loaded(said);
+		return format_text("the module is not loaded, and %s", why_not_loaded(said));
 	return may_load ? module_open(fd, false) :
 			  "the module is not loaded; 'pbtrace record' or 'modprobe pbtrace' loads it";
 }
