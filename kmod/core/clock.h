@@ -3,7 +3,7 @@
 #define PBT_CLOCK_H
 
 #include <linux/cache.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #ifdef CONFIG_X86_64
 /* The timekeeper's own line from TSC to CLOCK_BOOTTIME, scaled to a shift of 32. */
