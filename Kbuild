@@ -46,7 +46,7 @@ quiet_cmd_pbt_features = CHECK   $@
 
 $(obj)/features.h: $(src)/kmod/compat.h $(objtree)/Module.symvers
 	$(call cmd,pbt_features)
-$(obj)/kmod/core/ring.o $(obj)/kmod/sources/sample.o: $(obj)/features.h
+$(addprefix $(obj)/kmod/,core/ring.o events/route/general.o sources/sample.o): $(obj)/features.h
 
 quiet_cmd_pbt_choose = CHOOSE  $@
       cmd_pbt_choose = LD='$(LD) $(KBUILD_LDFLAGS)' NM='$(NM)' OBJDUMP='$(OBJDUMP)' \

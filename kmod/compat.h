@@ -29,4 +29,19 @@ static inline void pbt_hrtimer_setup(struct hrtimer *timer,
 #endif
 }
 
+/* Exported, but declared in a header that modules do not get. */
+void rcu_expedite_gp(void);
+void rcu_unexpedite_gp(void);
+
+/* Calls nest. */
+static inline void pbt_expedite_grace_periods(bool on)
+{
+	if (IS_ENABLED(CONFIG_TINY_RCU))
+		return;
+	if (on)
+		rcu_expedite_gp();
+	else
+		rcu_unexpedite_gp();
+}
+
 #endif

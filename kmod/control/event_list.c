@@ -37,7 +37,8 @@ static int choose_if_matching(const char *group, const char *name, void *data)
 	bool in_group = matches(m->group, group), named = matches(m->name, name);
 	int err = 0;
 
-	if (m->either ? !in_group && !named : !in_group || !named)
+	if ((m->either ? !in_group && !named : !in_group || !named) ||
+	    pbt_is_own_kprobe(group, name))
 		return 0;
 	m->found++;
 	if (m->on || pbt_selection_find(m->selection, group, name))

@@ -41,7 +41,8 @@ void catalog_load(struct catalog *catalog)
 	while ((line = strsep(&list, "\n"))) {
 		char *group = strsep(&line, ":");
 
-		if (line)
+		/* The module's own kprobes go by the function's name. */
+		if (line && (strcmp(group, "kprobes") || fnmatch("pbtrace_*", line, 0)))
 			add(catalog, (struct entry){ ENTRY_EVENT, group, line });
 	}
 	if (!glob(SESSIONS_PATH "/" DEFAULT_SESSION "/events/*/description", 0, NULL, &sources))

@@ -177,11 +177,17 @@ static unsigned int count_unkept(const struct pbt_format *format, const struct p
 	return count;
 }
 
+/* Perfetto shows no group, so a function's two probes need names of their own. */
+static const char *name_suffix(const struct pbt_format *format, bool extra)
+{
+	return extra ? "_extra" : !strcmp(format->group, "kretprobe") ? "_return" : "";
+}
+
 /* Of the fields that @beside does not keep; of all, if that is NULL. */
 static struct pbt_layout *layout_described(const struct pbt_format *format,
 					   const struct pbt_schema *beside)
 {
-	char *name = kasprintf(GFP_KERNEL, "%s%s", format->name, beside ? "_extra" : "");
+	char *name = kasprintf(GFP_KERNEL, "%s%s", format->name, name_suffix(format, beside));
 	bool crowded = count_unkept(format, beside) > PF_DESCRIBED_FIELDS_MAX;
 	struct pbt_layout *layout = layout_alloc(format);
 	int err = -ENOMEM;

@@ -8,14 +8,20 @@
 #include <linux/slab.h>
 #include <linux/trace_events.h>
 
+#include "compat.h"
 #include "core/session.h"
 #include "events/format/tracefs.h"
 #include "events/route/general.h"
 #include "events/route/kprobe.h"
 #include "events/route/route.h"
 
-/* perf waits out a grace period for each event that it lets go, so many take a while. */
-#define PROMPT_RELEASES 8
+/*
+ * perf waits out a grace period for each event that it lets go: a tick, even if
+ * expedited. What is left after this long lingers, switched off, for a worker.
+ */
+#define PROMPT_RELEASE_NS	(NSEC_PER_SEC / 4)
+/* perf waits with event_mutex held, so the worker stands aside while events are being added. */
+#define RELEASE_PAUSE		(HZ / 10)
 
 struct general_cpu {
 	struct perf_event *counter;
@@ -36,7 +42,7 @@ struct general_event {
 /* The hotplug callback walks @attached, so changing it also takes cpus_read_lock(). */
 static LIST_HEAD(attached);
 static LIST_HEAD(lingering);
-static unsigned int recent_releases;
+static u64 prompt_ns;	/* spent on releases since @lingering was last found empty */
 static enum cpuhp_state hotplug_state;
 
 static struct general_event *general_of(struct pbt_event *event)
@@ -182,12 +188,14 @@ static void release(struct general_event *self)
 {
 	unsigned int cpu;
 
+	pbt_expedite_grace_periods(true);
 	for_each_possible_cpu(cpu)
 		if (self->cpus && per_cpu_ptr(self->cpus, cpu)->counter)
 			perf_event_release_kernel(per_cpu_ptr(self->cpus, cpu)->counter);
 	if (self->file)
 		trace_put_event_file(self->file);
 	pbt_kprobe_delete(self->kprobe);
+	pbt_expedite_grace_periods(false);
 	free_percpu(self->cpus);
 	kfree(self->event.format.fields);
 	kfree(self->field_names);
@@ -196,38 +204,44 @@ static void release(struct general_event *self)
 	kfree(self);
 }
 
-static void release_lingering(struct work_struct *work)
+/* False if none was lingering. */
+static bool release_oldest(void)
 {
-	for (;;) {
-		struct general_event *self;
+	struct general_event *self;
 
-		mutex_lock(&pbt_config_lock);
-		self = list_first_entry_or_null(&lingering, struct general_event, node);
-		if (self)
-			list_del(&self->node);
-		else
-			recent_releases = 0;
-		mutex_unlock(&pbt_config_lock);
-		if (!self)
-			return;
+	mutex_lock(&pbt_config_lock);
+	self = list_first_entry_or_null(&lingering, struct general_event, node);
+	if (self)
+		list_del(&self->node);
+	else
+		prompt_ns = 0;
+	mutex_unlock(&pbt_config_lock);
+	if (self)
 		release(self);
-	}
+	return self;
 }
 
-static DECLARE_WORK(release_work, release_lingering);
+static void release_lingering(struct work_struct *work)
+{
+	if (release_oldest())
+		queue_delayed_work(system_unbound_wq, to_delayed_work(work), 0);
+}
+
+static DECLARE_DELAYED_WORK(release_work, release_lingering);
 
 /* What pins a module or a probe goes at once, since its owner may be next to go. */
 static void general_free(struct pbt_event *event)
 {
 	struct general_event *self = general_of(event);
 	struct trace_event_call *call = self->file->event_call;
+	u64 start = ktime_get_ns();
 
-	if ((call->flags & TRACE_EVENT_FL_DYNAMIC) || call->module ||
-	    recent_releases++ < PROMPT_RELEASES)
+	if ((call->flags & TRACE_EVENT_FL_DYNAMIC) || call->module || prompt_ns < PROMPT_RELEASE_NS)
 		release(self);
 	else
 		list_add_tail(&self->node, &lingering);
-	queue_work(system_unbound_wq, &release_work);
+	prompt_ns += ktime_get_ns() - start;
+	queue_delayed_work(system_unbound_wq, &release_work, 0);
 }
 
 static const struct pbt_event_ops general_ops = { general_attach, general_detach, general_free };
@@ -237,6 +251,8 @@ static int look_up(struct general_event *self, const char *group, const char *na
 	struct trace_event_file *file;
 	char *field_names;
 
+	if (pbt_is_own_kprobe(group, name))
+		return -ENOENT;
 	if (pbt_is_kprobe_group(group)) {
 		char *kprobe = pbt_kprobe_create(group, name);
 
@@ -265,6 +281,8 @@ struct pbt_event *pbt_general_create(const char *group, const char *name)
 
 	if (!self)
 		return ERR_PTR(-ENOMEM);
+	if (!list_empty(&lingering))
+		mod_delayed_work(system_unbound_wq, &release_work, RELEASE_PAUSE);
 	self->group = kstrdup(group, GFP_KERNEL);
 	self->name = kstrdup(name, GFP_KERNEL);
 	self->cpus = alloc_percpu(struct general_cpu);
@@ -313,5 +331,7 @@ void pbt_general_exit(void)
 {
 	cpuhp_remove_state_nocalls(hotplug_state);
 	flush_work(&reopen_work);
-	flush_work(&release_work);
+	cancel_delayed_work_sync(&release_work);
+	while (release_oldest())
+		cond_resched();
 }

@@ -8,6 +8,7 @@
 #define PBT_KPROBE_GROUP "kprobes"
 
 bool pbt_is_kprobe_group(const char *group);
+bool pbt_is_own_kprobe(const char *group, const char *name);
 char *pbt_kprobe_create(const char *group, const char *function);
 void pbt_kprobe_delete(char *name);
 
