@@ -87,17 +87,32 @@ static u8 *put_ipv6(u8 *p, const u8 *address)
 	return p + scnprintf(p, ADDRESS_MAX, "%pI6c", address);
 }
 
+/* Nothing but its name says that an array of 4 or 16 bytes is an IP address. */
+static bool names_ip_address(const char *name)
+{
+	return pbt_starts(name, "saddr") || pbt_starts(name, "daddr") || pbt_same(name, "src") ||
+	       pbt_same(name, "dst") || pbt_same(name, "grp") || pbt_starts(name, "gw") ||
+	       pbt_starts(name, "primary_key");
+}
+
+/* A hardware address may well begin like a struct sockaddr, but has another size. */
+static bool is_sockaddr_size(unsigned int size)
+{
+	return size == sizeof(struct sockaddr_in) || size == sizeof(struct sockaddr_in6) ||
+	       size == sizeof(struct sockaddr_storage);
+}
+
 /* NULL if the bytes are no address. */
 static u8 *put_address(u8 *p, const struct pbt_field *field, struct pbt_span bytes)
 {
 	const struct sockaddr_in *in = bytes.data;
-	bool plain = !strncmp(field->name + 1, "addr", 4) && strchr("sd", field->name[0]);
+	bool plain = names_ip_address(field->name);
 
 	if (plain && bytes.size == sizeof(struct in_addr))
 		return put_ipv4(p, bytes.data);
 	if (plain && bytes.size == sizeof(struct in6_addr) && field->place == PBT_INLINE)
 		return put_ipv6(p, bytes.data);
-	if (!strstr(field->name, "addr") || bytes.size < sizeof(*in))
+	if (!is_sockaddr_size(bytes.size) || !strstr(field->name, "addr"))
 		return NULL;
 	if (in->sin_family == AF_INET) {
 		p = put_ipv4(p, (const u8 *)&in->sin_addr);
