@@ -25,7 +25,8 @@ static noinline bool text_matches(const struct pbt_test *test, const void *recor
 		text = copy;
 	}
 	if (test->operator == PBT_GLOB)
-		return glob_match(test->text, text);
+		return *test->text == '!' ? !glob_match(test->text + 1, text) :
+					    glob_match(test->text, text);
 	return !strcmp(test->text, text) == (test->operator == PBT_EQ);
 }
 

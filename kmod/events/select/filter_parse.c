@@ -8,6 +8,7 @@
  */
 #include <linux/ctype.h>
 #include <linux/errno.h>
+#include <linux/kdev_t.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -164,6 +165,19 @@ static int parse_word(struct parser *parser, struct pbt_test *test)
 	return 0;
 }
 
+/* "8:1", since the kernel's dev_t is not the number that userspace and the trace show. */
+static bool parse_device(struct pbt_test *test)
+{
+	unsigned int major, minor;
+	char more;
+
+	if (sscanf(test->text, "%4u:%7u%c", &major, &minor, &more) != 2 ||
+	    major >> (32 - MINORBITS) || minor >> MINORBITS)
+		return false;
+	test->number = MKDEV(major, minor);
+	return true;
+}
+
 static int parse_value(struct parser *parser, struct pbt_test *test)
 {
 	unsigned int bits = 8 * test->field.size;
@@ -174,6 +188,8 @@ static int parse_value(struct parser *parser, struct pbt_test *test)
 
 	if (err || pbt_is_text(&test->field))
 		return err;
+	if (test->field.kind == PBT_DEV && parse_device(test))
+		return 0;
 	negative = *test->text == '-';
 	if (kstrtoull(test->text + negative, 0, &number))
 		return fail(parser, start, -EINVAL, "expected a number, such as 4096, -1 or 0x1f");

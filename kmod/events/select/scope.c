@@ -154,6 +154,7 @@ int pbt_scope_set_cgroup(struct pbt_selection *selection, const char *path)
 int pbt_scope_set_cpus(struct pbt_selection *selection, const char *text)
 {
 	static struct cpumask cpus;
+	bool narrows;
 
 	lockdep_assert_held(&pbt_config_lock);
 	if (!*text)
@@ -163,9 +164,13 @@ int pbt_scope_set_cpus(struct pbt_selection *selection, const char *text)
 		return pbt_refuse(selection->session, -EINVAL,
 				  "'%.64s' is not a list of CPUs like 0,2-3; this machine has %*pbl",
 				  text, cpumask_pr_args(cpu_possible_mask));
+	narrows = !cpumask_subset(selection->scope.some_cpus ? &selection->scope.cpus :
+							       cpu_possible_mask, &cpus);
 	cpumask_copy(&selection->scope.cpus, &cpus);
 	WRITE_ONCE(selection->scope.some_cpus, !cpumask_equal(&cpus, cpu_possible_mask));
 	pbt_selection_reroute(selection);
+	if (narrows)
+		pbt_selection_pause_switches(selection);
 	return 0;
 }
 

@@ -72,7 +72,7 @@ void pbt_selection_note_pause(struct pbt_selection *selection)
 }
 
 /* Compact wakings take their waker from the last switch, so their chunks end with the switches. */
-static void pause_switches(struct pbt_selection *selection)
+void pbt_selection_pause_switches(struct pbt_selection *selection)
 {
 	if (!selection->instance)
 		return;
@@ -144,7 +144,7 @@ static int sub_filter(struct pbt_sub *sub, const char *text)
 	if (sub_attached(sub)) {
 		pbt_route_update(sub->event);
 		if (sub->event->is_switch && !filter)
-			pause_switches(sub->selection);
+			pbt_selection_pause_switches(sub->selection);
 	}
 	/* It may have been detached only just now. */
 	if (filter)
@@ -267,7 +267,7 @@ static void unchoose(struct pbt_sub *sub)
 	if (!sub->always)
 		sub_detach(sub);
 	if (sub->event->is_switch && READ_ONCE(sub->selection->session->enabled))
-		pause_switches(sub->selection);
+		pbt_selection_pause_switches(sub->selection);
 }
 
 int pbt_selection_choose(struct pbt_selection *selection, const char *group, const char *name,

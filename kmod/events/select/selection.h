@@ -46,6 +46,7 @@ struct pbt_sub *pbt_selection_observe(struct pbt_selection *selection, const cha
 				      const char *name, const char *filter, pbt_observe_t observe,
 				      void *data);
 void pbt_selection_note_pause(struct pbt_selection *selection);
+void pbt_selection_pause_switches(struct pbt_selection *selection);
 void pbt_selection_retire(struct pbt_sub *sub);
 void pbt_selection_reroute(struct pbt_selection *selection);
 
