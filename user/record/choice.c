@@ -12,6 +12,7 @@
 
 #define SEPARATORS	", \t\r\n"
 #define PICKS_MAX	65536
+#define SYSCALLS_MAX	1024
 
 static const char default_events[] =
 	"sched_switch,sched_waking,sched_wakeup_new,sched_process_fork,sched_process_exec,"
@@ -32,7 +33,6 @@ struct choice {
 	struct catalog catalog;
 	struct pick *picks;
 	unsigned int nr_lists;
-	bool all_syscalls;
 };
 
 static char *full_name(const struct entry *entry)
@@ -48,12 +48,11 @@ static void append(char **list, const char *separator, const char *item)
 	free(old);
 }
 
-static void pick_word(struct choice *choice, char *word, bool optional, bool for_syscall)
+static void pick_word(struct choice *choice, char *word, bool optional)
 {
 	bool chosen = *word != '!';
 	char *config = word + !chosen, *pattern = strsep(&config, "=");
 	size_t *found, count = catalog_find(&choice->catalog, pattern, optional, &found);
-	bool has_syscall = false;
 
 	if (choice->catalog.count > PICKS_MAX)
 		die_usage("more than %d events", PICKS_MAX);
@@ -67,13 +66,8 @@ static void pick_word(struct choice *choice, char *word, bool optional, bool for
 		pick->named |= count == 1;
 		pick->list = choice->nr_lists;
 		pick->config = config ? must(strdup(config)) : pick->config;
-		has_syscall |= entry->kind == ENTRY_SYSCALL && chosen;
-		if (!strcmp(entry->group, "raw_syscalls") && !for_syscall)
-			choice->all_syscalls = chosen;
 	}
 	free(found);
-	if (has_syscall)
-		pick_word(choice, (char []){ "raw_syscalls" }, false, true);
 }
 
 static void pick_list(struct choice *choice, const char *list, bool optional)
@@ -88,7 +82,7 @@ static void pick_list(struct choice *choice, const char *list, bool optional)
 		/* A source's configuration may have spaces. */
 		word = strsep(&rest, rest[strcspn(rest, "=" SEPARATORS)] == '=' ? "," : SEPARATORS);
 		if (*word)
-			pick_word(choice, word, optional, false);
+			pick_word(choice, word, optional);
 	}
 	free(copy);
 }
@@ -104,26 +98,60 @@ static int try_filter(struct choice *choice, size_t index, const char *filter)
 	return err;
 }
 
-/* False if the event lacks a field. Filters on one event must all pass. */
-static bool add_filter(struct choice *choice, size_t index, const char *filter)
+/*
+ * False if the event lacks a field. Filters on one event must all pass; this one
+ * is asked only where @condition holds, if there is one.
+ */
+static bool add_filter(struct choice *choice, size_t index, const char *filter,
+		       const char *condition)
 {
 	struct pick *pick = &choice->picks[index];
+	/* Alone at first, so that an error's position is in what was typed. */
 	int err = try_filter(choice, index, filter);
 	char *term;
 
 	if (err == ENODATA)
 		return false;
-	if (!err && pick->filter) {
-		term = format_text("(%s) && (%s)", pick->filter, filter);
-		free(pick->filter);
-		pick->filter = term;
-		err = try_filter(choice, index, term);
-	} else if (!err) {
-		pick->filter = must(strdup(filter));
-	}
 	if (err)
 		die_usage("%s", session_error(choice->session));
+	term = condition ? format_text("(!(%s) || %s)", condition, filter) :
+			   format_text("(%s)", filter);
+	append(&pick->filter, " && ", term);
+	if ((condition || strcmp(pick->filter, term)) && try_filter(choice, index, pick->filter))
+		die_usage("the filters and system calls are too many together: %s",
+			  session_error(choice->session));
+	free(term);
 	return true;
+}
+
+static bool is_raw_syscall(const struct choice *choice, size_t index)
+{
+	return !strcmp(choice->catalog.entries[index].group, "raw_syscalls");
+}
+
+/* A test for the calls that one -e, or any if @list is 0, chose or left out. NULL for none. */
+static char *syscall_test(const struct choice *choice, unsigned int list, bool chosen)
+{
+	bool wanted[SYSCALLS_MAX + 1] = {};
+	char *test = NULL, range[64];
+
+	for (size_t i = 0; i < choice->catalog.count; i++) {
+		const struct entry *entry = &choice->catalog.entries[i];
+		const struct pick *pick = &choice->picks[i];
+
+		if (entry->kind == ENTRY_SYSCALL && entry->syscall < SYSCALLS_MAX && pick->list &&
+		    pick->chosen == chosen && (!list || pick->list == list))
+			wanted[entry->syscall] = true;
+	}
+	for (int first = 0, last; first < SYSCALLS_MAX; first = last + 1) {
+		for (last = first; wanted[first] && wanted[last + 1];)
+			last++;
+		snprintf(range, sizeof(range), first == last ? "id==%d" : "id>=%d&&id<=%d", first,
+			 last);
+		if (wanted[first])
+			append(&test, "||", range);
+	}
+	return test;
 }
 
 static bool is_filterable(const struct choice *choice, size_t index, unsigned int list)
@@ -138,40 +166,48 @@ static bool is_filterable(const struct choice *choice, size_t index, unsigned in
 static void filter_list(struct choice *choice, unsigned int list, const char *filter)
 {
 	size_t applied = 0, tried = 0, switches = SIZE_MAX;
+	char *calls = syscall_test(choice, list, true);
 
 	if (!filter[strspn(filter, SEPARATORS)])
 		die_usage("-f needs a test, such as 'bytes_req > 4096'");
 	for (size_t i = 0; i < choice->catalog.count; i++) {
-		if (!is_filterable(choice, i, list))
+		bool whole = is_filterable(choice, i, list);
+
+		if (!whole && !(calls && is_raw_syscall(choice, i)))
 			continue;
 		tried++;
 		if (!strcmp(choice->catalog.entries[i].name, "sched_switch"))
 			switches = i;
 		else
-			applied += add_filter(choice, i, filter);
+			applied += add_filter(choice, i, filter, whole ? NULL : calls);
 	}
+	free(calls);
 	if (!tried)
 		die_usage("-f '%s' follows no kernel event that it could apply to", filter);
-	if (!applied && (switches == SIZE_MAX || !add_filter(choice, switches, filter)))
+	if (!applied && (switches == SIZE_MAX || !add_filter(choice, switches, filter, NULL)))
 		die_usage("%s ('pbtrace list EVENT' shows the fields)", session_error(choice->session));
 }
 
+/* Calls that were chosen, or left out, by name are raw_syscalls under a filter. */
 static void filter_syscalls(struct choice *choice)
 {
-	char *filter = NULL, test[32];
+	char *chosen = syscall_test(choice, 0, true), *unwanted = syscall_test(choice, 0, false);
+	char *all_but = unwanted ? format_text("!(%s)", unwanted) : NULL;
 
-	for (size_t i = 0; i < choice->catalog.count && !choice->all_syscalls; i++) {
-		int number = choice->catalog.entries[i].syscall;
+	for (size_t i = 0; i < choice->catalog.count; i++) {
+		struct pick *pick = &choice->picks[i];
+		const char *test = pick->chosen ? all_but : chosen;
 
-		if (choice->catalog.entries[i].kind != ENTRY_SYSCALL || !choice->picks[i].chosen)
+		if (!test || !is_raw_syscall(choice, i))
 			continue;
-		snprintf(test, sizeof(test), "id==%d", number);
-		append(&filter, "||", test);
+		if (try_filter(choice, i, test))
+			die_usage("too many system calls are named; -e raw_syscalls records them all");
+		add_filter(choice, i, test, NULL);
+		pick->chosen = true;
 	}
-	for (size_t i = 0; filter && i < choice->catalog.count; i++)
-		if (!strcmp(choice->catalog.entries[i].group, "raw_syscalls"))
-			add_filter(choice, i, filter);
-	free(filter);
+	free(all_but);
+	free(unwanted);
+	free(chosen);
 }
 
 static char *enable_picks(struct choice *choice)
