@@ -47,6 +47,7 @@ test_compile = mkdir -p $(@D) $(BUILD)/tests/deps && \
 TEST_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 KSELFTEST = -isystem $(shell tests/tools/linux-source)/tools/testing/selftests
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FILTER_CFLAGS = -Ikmod -Itests/unit/kernel -Wno-pointer-sign
 # The 32-bit asm/ headers are the 64-bit ones, which only gcc-multilib links up.
 M32 = $(if $(CROSS_COMPILE),,-m32 -idirafter /usr/include/x86_64-linux-gnu)
 
@@ -58,6 +59,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.c
 $(BUILD)/tests/guest/%: tests/guest/%.c | $(BUILD)/user/syscall_names.h
 	$(test_compile) $(KSELFTEST) $(TEST_LIBS)
 
+$(BUILD)/tests/unit/filter: USER_CFLAGS += $(FILTER_CFLAGS)
 $(BUILD)/tests/unit/%: tests/unit/%.c | $(BUILD)/user/syscall_names.h
 	$(test_compile) $(KSELFTEST) $(SANITIZE) $(TEST_LIBS)
 

@@ -13,6 +13,7 @@ FUZZ_CFLAGS = $(USER_CFLAGS) -O1 -g -fsanitize=address,undefined -fno-sanitize-r
 FUZZ_SOURCES_reader = $(wildcard user/common/*.c user/read/*/*.c)
 # Small limits, so that small inputs pass them.
 FUZZ_CFLAGS += -DSPOOL_MEMORY=2048 -DBATCH_RUNS=8
+$(FUZZ_BUILD)/tests/fuzz/filter.o: FUZZ_CFLAGS += $(FILTER_CFLAGS)
 
 fuzz_objects = $(patsubst %.c,$(FUZZ_BUILD)/%.o,tests/fuzz/$(1).c $(FUZZ_SOURCES_$(1)))
 
