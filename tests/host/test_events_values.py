@@ -208,6 +208,14 @@ class Syscalls(EventsTest):
         self.calls("-e syscall:stat", "calls32")
         self.assertEqual(fields_of(self.last, "sys_enter"), [])
 
+    def test_an_exec_returns_under_the_id_that_it_began_with(self) -> None:
+        names = self.calls("-e raw_syscalls", "calls /usr/bin/calls32 /usr/bin/calls /usr/bin/calls")
+        self.assertIn("sys_execveat", names)
+        self.assertEqual(self.last.column("select name from slice where dur < 0"), ["sys_exit_group"])
+        entered, left = ([row["id"] for row in fields_of(self.last, name)]
+                         for name in ("sys_enter", "sys_exit"))
+        self.assertEqual(entered[:-1], left[1 - len(entered):])
+
     def test_the_recorder_leaves_its_own_out(self) -> None:
         own = """select count(*) from ftrace_event e join thread using (utid) join process using (upid)
                  where e.name glob 'sys_e*' and pid = %s"""

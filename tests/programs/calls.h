@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A program whose system calls are known exactly. It is built for 64 and for 32 bits. */
+/* calls [PROGRAM]: make known system calls, or become PROGRAM. Built for 64 and 32 bits. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -16,10 +16,12 @@ static const char *cold_path(void)
 	return mmap(NULL, 12, PROT_READ, MAP_PRIVATE, fd, 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct statx status;
 
+	if (argc > 1)
+		syscall(SYS_execveat, AT_FDCWD, argv[1], argv + 1, NULL, 0);
 	syscall(SYS_write, -1, "", 0);
 	syscall(SYS_getppid);
 	syscall(-1);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The inline encoder of the raw_syscalls group. */
+#include <linux/unistd.h>
+
 #include "events/route/inline.h"
 #include "events/write/syscall.h"
 
@@ -41,7 +43,8 @@ static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt
 	unsigned int count = likely(id < PBT_SYSCALLS) ? pbt_syscalls[id] : U8_MAX;
 
 	if (unlikely(count > PBT_SYSCALL_ARGS) &&
-	    (pbt_is_enter(probe) || count == U8_MAX || READ_ONCE(*pbt_unread_path())))
+	    (pbt_is_enter(probe) || count == U8_MAX || id == __NR_execve ||
+	     READ_ONCE(*pbt_unread_path())))
 		return false;
 	return pbt_commit(route, hold, pbt_call_max(probe),
 			  pbt_put_syscall(hold.event.payload, pbt_is_enter(probe), id,

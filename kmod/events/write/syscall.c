@@ -9,7 +9,8 @@
 
 #include <asm/syscall.h>
 
-#define PATH_STEP 64
+#define PATH_STEP	64
+#define EXEC_SLOTS	256
 
 u8 pbt_syscalls[PBT_SYSCALLS] __read_mostly = { [0 ... PBT_SYSCALLS - 1] = PBT_SYSCALL_ARGS };
 
@@ -172,6 +173,42 @@ static void mark_compat(const struct pbt_event *event, void *record)
 		*(long *)(record + event->keys[PBT_KEY_ID].offset) |= PBTRACE_SYSCALL_COMPAT;
 }
 
+static bool is_exec(u64 id)
+{
+#ifdef CONFIG_IA32_EMULATION
+	if (id == (PBTRACE_SYSCALL_COMPAT | __NR_ia32_execve) ||
+	    id == (PBTRACE_SYSCALL_COMPAT | __NR_ia32_execveat))
+		return true;
+#endif
+	return id == __NR_execve || id == __NR_execveat;
+}
+
+/* By process, since a thread's own id can change in an exec. The process id is the top half. */
+static u64 *last_exec(void)
+{
+	static u64 execs[EXEC_SLOTS];
+
+	return &execs[(u32)current->tgid % EXEC_SLOTS];
+}
+
+static void amend_enter(const struct pbt_event *event, void *record)
+{
+	mark_compat(event, record);
+	if (is_exec(id_of(event, record)))
+		WRITE_ONCE(*last_exec(), (u64)current->tgid << 32 | id_of(event, record));
+}
+
+/* On x86 any exec returns as the new program's execve, which would leave its slice open. */
+static void amend_exit(const struct pbt_event *event, void *record)
+{
+	u64 exec = READ_ONCE(*last_exec());
+
+	mark_compat(event, record);
+	if (is_exec(id_of(event, record)) && exec >> 32 == current->tgid &&
+	    !pbt_value(&event->keys[PBT_KEY_VALUES], record))
+		*(long *)(record + event->keys[PBT_KEY_ID].offset) = (u32)exec;
+}
+
 static bool enter_fits(const struct pbt_event *event)
 {
 	return event->format.nr_fields == 2 && pbt_syscall_keys_fit(event->keys, true);
@@ -184,10 +221,10 @@ static bool exit_fits(const struct pbt_event *event)
 
 const struct pbt_special pbt_sys_enter_special = {
 	.group = "raw_syscalls", .name = "sys_enter", .keys = { PBT_SYS_ENTER_KEYS },
-	.fits = enter_fits, .prepare = prepare, .amend = mark_compat, .write = write_enter,
+	.fits = enter_fits, .prepare = prepare, .amend = amend_enter, .write = write_enter,
 };
 
 const struct pbt_special pbt_sys_exit_special = {
 	.group = "raw_syscalls", .name = "sys_exit", .keys = { PBT_SYS_EXIT_KEYS },
-	.fits = exit_fits, .amend = mark_compat, .write = write_exit,
+	.fits = exit_fits, .amend = amend_exit, .write = write_exit,
 };
