@@ -47,7 +47,7 @@ test_compile = mkdir -p $(@D) $(BUILD)/tests/deps && \
 TEST_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 KSELFTEST = -isystem $(shell tests/tools/linux-source)/tools/testing/selftests
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-FILTER_CFLAGS = -Ikmod -Itests/unit/kernel -Wno-pointer-sign
+FILTER_CFLAGS = -Ikmod -Itests/unit/kernel -Wno-pointer-sign -Wno-sign-compare
 # The 32-bit asm/ headers are the 64-bit ones, which only gcc-multilib links up.
 M32 = $(if $(CROSS_COMPILE),,-m32 -idirafter /usr/include/x86_64-linux-gnu)
 

@@ -31,6 +31,7 @@ WORKLOAD = f"""
 UNCOMPARED = {
     "timer_start.now", "timer_expire_entry.now",  # the time moves on between two probes
     "sk_data_ready.ip",  # each probe's own return address
+    "sched_switch.prev_comm",  # CompactSched has none, so Perfetto gives the name it knows
     "fib_table_lookup.gw4", "fib_table_lookup.gw6",  # the kernel leaves them unassigned
 }
 # An interrupt between two tracers' probes can change what the second one reads.
