@@ -243,12 +243,16 @@ static char *enable_picks(struct choice *choice)
 /* Of one -e, or of all if @list is 0. */
 static void pick_stacks(struct choice *choice, unsigned int list)
 {
+	char *calls = syscall_test(choice, list, true);
 	size_t picked = 0;
 
 	for (size_t i = 0; i < choice->catalog.count; i++) {
-		choice->picks[i].stacks |= is_filterable(choice, i, list);
-		picked += is_filterable(choice, i, list);
+		bool applies = is_filterable(choice, i, list) || (calls && is_raw_syscall(choice, i));
+
+		choice->picks[i].stacks |= applies;
+		picked += applies;
 	}
+	free(calls);
 	if (!picked)
 		die_usage("--stacks follows no kernel event that it could apply to");
 }
