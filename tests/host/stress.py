@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs tests/tools/guest/stress-round, and checks that its counts add up."""
+"""What the tests of races share: the self-checking writers' counts, and the stress round."""
 
+import re
 from collections import Counter
 
-from harness import KERNEL, GuestTest
+from harness import KERNEL, GuestTest, Trace
 
 WRITERS = "/sys/module/pbtrace_torture/parameters"
 CONTEXTS = ("task", "softirq", "irq") + (() if "arm64" in KERNEL else ("nmi",))
@@ -15,6 +16,16 @@ def parse_counts(text: str) -> Counter[str]:
                       (word.split("=") for word in text.split())})
     counts["written"] = sum(counts[context] for context in CONTEXTS)
     return counts
+
+
+def assert_bundles_in_order(trace: Trace) -> None:
+    """As protoc reads the file, time never runs backwards within a writer's bundle."""
+    bundles = re.findall(r"^  1 \{\n(.*?)^  \}", trace.decode_raw(), re.MULTILINE | re.DOTALL)
+    assert bundles, "no bundles"
+    for bundle in bundles:
+        times = [int(ns) for ns in re.findall(r"^    2 \{\n +1: (\d+)$", bundle, re.MULTILINE)]
+        for earlier, later in zip(times, times[1:]):
+            assert earlier <= later, f"time runs back from {earlier} to {later}"
 
 
 class StressTest(GuestTest):
