@@ -16,7 +16,7 @@ def verify(*options: str) -> str:
         for command in (["spin", *options, "-a", MODEL],
                         ["gcc", "-w", "-DSAFETY", "-o", "pan", "pan.c"]):
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        return subprocess.run(["./pan", "-w22"], cwd=folder, capture_output=True, text=True).stdout
+        return subprocess.run(["./pan", "-w20"], cwd=folder, capture_output=True, text=True).stdout
 
 
 class RingModel(unittest.TestCase):

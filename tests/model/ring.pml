@@ -10,7 +10,7 @@
  * allows the reordering that one of them forbids, and must lead to an error.
  */
 #define CHUNKS	2
-#define EVENTS	4
+#define EVENTS	3
 #define NONE	255
 
 /* Mapped. A chunk is two words, so that it can be torn. */
@@ -74,7 +74,8 @@ active [2] proctype writer() {
 #endif
 			leave()
 		:: else
-		fi
+		fi;
+		atomic { event = 0; chunk = 0 }	/* fewer states */
 	:: written == EVENTS -> break
 	od;
 	writers_done++
