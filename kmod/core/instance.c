@@ -93,6 +93,12 @@ static void instance_publish(struct pbt_instance *instance, enum pbt_flush which
 	cpus_read_unlock();
 }
 
+void pbt_instance_cpu_gone(struct pbt_instance *instance, unsigned int cpu)
+{
+	for (struct pbtrace_writer *w = writer_of(instance, cpu); w; w = w->nested)
+		publish_writer(w);
+}
+
 void pbt_instances_publish(struct pbt_session *session, enum pbt_flush which)
 {
 	struct pbt_instance *instance;

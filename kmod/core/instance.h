@@ -55,5 +55,6 @@ u64 pbt_instance_events(struct pbt_instance *instance);
 
 /* Under the CPU hotplug lock. */
 int pbt_instance_equip_cpu(struct pbt_instance *instance, unsigned int cpu);
+void pbt_instance_cpu_gone(struct pbt_instance *instance, unsigned int cpu);
 
 #endif

@@ -360,13 +360,17 @@ static int cpu_coming(unsigned int cpu)
 	return 0;
 }
 
-/* See pbt_wake_later(). */
+/* Publishes the CPU's last chunks, and makes up for what pbt_wake_later() left out. */
 static int cpu_gone(unsigned int cpu)
 {
+	struct pbt_instance *instance;
 	struct pbt_session *session;
 
-	list_for_each_entry(session, &sessions, node)
+	list_for_each_entry(session, &sessions, node) {
+		list_for_each_entry(instance, &session->instances, node)
+			pbt_instance_cpu_gone(instance, cpu);
 		wake_up_all(&session->wait);
+	}
 	return 0;
 }
 

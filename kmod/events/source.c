@@ -47,6 +47,12 @@ static void events_begin_chunk(struct pbtrace_writer *w)
 	pbt_sched_close_gap(w);
 }
 
+static void events_end_chunk(struct pbtrace_writer *w)
+{
+	pbt_bundle_end_chunk(w);
+	pbt_sched_notice_offline(w, w->instance->context);
+}
+
 struct pbtrace_source pbt_events_source = {
 	.enabled		= STATIC_KEY_FALSE_INIT,
 	.name			= "events",
@@ -58,7 +64,7 @@ struct pbtrace_source pbt_events_source = {
 	.create_state		= events_create_state,
 	.delete_state		= events_delete_state,
 	.create_incremental	= events_begin_chunk,
-	.delete_incremental	= pbt_bundle_end_chunk,
+	.delete_incremental	= events_end_chunk,
 };
 
 int __init pbt_events_init(void)

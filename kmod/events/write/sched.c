@@ -52,6 +52,19 @@ static void widen_gap(struct pbtrace_writer *w, struct pbt_gap_edge begin, struc
 	WRITE_ONCE(w->owes_packets, true);
 }
 
+/* At the end of a chunk. A CPU's last switch, to idle, comes when its tracepoints are silent. */
+void pbt_sched_notice_offline(struct pbtrace_writer *w, const struct pbt_selection *selection)
+{
+	struct pbt_bundle *b = pbt_bundle(w);
+	struct pbt_gap_edge stopper = { .pid = b->running_pid, .state = TASK_INTERRUPTIBLE };
+
+	if (cpu_online(w->cpu) || !stopper.pid ||
+	    b->last_switch_ns <= READ_ONCE(selection->paused_ns))
+		return;
+	stopper.ns = pbt_bundle_now(w);
+	widen_gap(w, stopper, (struct pbt_gap_edge){});
+}
+
 static struct pbt_gap_edge leaving(const struct pbt_field *keys, const void *record, u64 ns)
 {
 	return (struct pbt_gap_edge){

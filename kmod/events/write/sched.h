@@ -75,5 +75,6 @@ static __always_inline bool pbt_sched_try_row(struct pbtrace_writer *w, enum pbt
 }
 
 void pbt_sched_close_gap(struct pbtrace_writer *w);
+void pbt_sched_notice_offline(struct pbtrace_writer *w, const struct pbt_selection *selection);
 
 #endif
