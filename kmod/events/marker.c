@@ -4,6 +4,7 @@
  * its own so that root can open it to others without opening the rings.
  */
 #include <linux/ctype.h>
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/slab.h>
