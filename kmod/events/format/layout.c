@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses the messages that an event becomes, describes them, and encodes them by table. */
+/* Chooses the messages that an event becomes, and describes them. */
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
 #include <linux/slab.h>
@@ -97,15 +97,21 @@ void pbt_layout_free(struct pbt_layout *layout)
 	kfree(layout);
 }
 
+static void set_number(struct pbt_layout *layout, u32 number)
+{
+	layout->tag_size = pb_put_tag(layout->tag, number, PB_BYTES) - layout->tag;
+}
+
 static void add_column(struct pbt_layout *layout, const struct pbt_field *field, u8 number, u8 type)
 {
-	layout->columns[layout->nr_columns++] = (struct pbt_column){ *field, number, type };
+	layout->columns[layout->nr_columns] = (struct pbt_column){ *field, number, type };
+	pbt_column_find_shortcut(&layout->columns[layout->nr_columns++]);
 	if (type != PF_TYPE_STRING)
 		layout->fixed_max += PBT_NUMBER_MAX;
-	else if (field->place != PBT_INLINE)
-		layout->varies = true;
-	else
+	else if (field->place == PBT_INLINE)
 		layout->fixed_max += pbt_text_max(field, NULL);
+	else if (!layout->nr_varying++)
+		layout->first_varying = layout->nr_columns - 1;
 	if (type == PF_TYPE_STRING)
 		layout->fixed_max += number ? PBT_TEXT_OVERHEAD : strlen(field->name) + 2;
 }
@@ -161,7 +167,7 @@ static int describe(struct pbt_layout *layout, const char *group, const char *na
 	pb_end(&b, bundle);
 	pb_end(&b, packet);
 
-	layout->number = number;
+	set_number(layout, max(number, 0));
 	layout->descriptor_size = pb_buffer_size(&b);
 	layout->descriptor = kmemdup(b.start, layout->descriptor_size, GFP_KERNEL);
 	kfree(b.start);
@@ -223,7 +229,7 @@ static struct pbt_layout *layout_native(const struct pbt_format *format,
 
 	if (!layout)
 		return ERR_PTR(-ENOMEM);
-	layout->number = schema->number;
+	set_number(layout, schema->number);
 	for (unsigned int i = 0; i < format->nr_fields; i++) {
 		const struct pbt_schema_field *place = pbt_schema_place(schema, &format->fields[i]);
 
@@ -269,59 +275,4 @@ int pbt_layout_define(const struct pbt_layout *layout, struct pbtrace_instance *
 	if (!layout || !layout->descriptor_size)
 		return 0;
 	return pbtrace_define(instance, layout->descriptor, layout->descriptor_size);
-}
-
-size_t __pbt_layout_max(const struct pbt_layout *layout, const void *record)
-{
-	size_t max = layout->fixed_max;
-
-	for (unsigned int i = 0; i < layout->nr_columns; i++)
-		if (layout->columns[i].field.place != PBT_INLINE)
-			max += pbt_text_max(&layout->columns[i].field, record);
-	return max;
-}
-
-static noinline u8 *put_more(u8 *p, const struct pbt_column *column, const struct pbt_column *end,
-			     const void *record)
-{
-	u8 *text = pb_open(p, PF_DESCRIBED_FIELDS_MAX, 2);
-
-	for (p = text; column < end; column++) {
-		p = pb_put_raw(p, column->field.name, strlen(column->field.name));
-		*p++ = '=';
-		p = pbt_put_text(p, &column->field, record);
-		*p++ = ' ';
-	}
-	pb_close(text, --p, 2);
-	return p;
-}
-
-static noinline u8 *put_string(u8 *p, const struct pbt_column *column, const void *record)
-{
-	unsigned int width = pbt_width(pbt_text_max(&column->field, record));
-	u8 *text = pb_open(p, column->number, width);
-
-	p = pbt_put_text(text, &column->field, record);
-	pb_close(text, p, width);
-	return p;
-}
-
-/* The payload of an FtraceEvent. @max is from pbt_layout_max(), and below 16 KiB. */
-u8 *pbt_layout_put(u8 *p, const struct pbt_layout *layout, const void *record, size_t max)
-{
-	const struct pbt_column *column = layout->columns, *end = column + layout->nr_columns;
-	u8 *payload = pb_open(p, layout->number, pbt_width(max));
-
-	for (p = payload; column < end; column++) {
-		if (column->type != PF_TYPE_STRING) {
-			p = pbt_put_number(p, column->number, column->type, &column->field, record);
-		} else if (column->number) {
-			p = put_string(p, column, record);
-		} else {
-			p = put_more(p, column, end, record);
-			break;
-		}
-	}
-	pb_close(payload, p, pbt_width(max));
-	return p;
 }

@@ -4,6 +4,9 @@
 
 #include "events/format/field.h"
 
+/* A tag of up to three bytes, which is copied as four. */
+#define PBT_TAG_SIZE 4
+
 struct pbtrace_instance;
 
 /* What the kernel says of an event. */
@@ -25,14 +28,27 @@ struct pbt_column {
 	struct pbt_field field;
 	u8 number;		/* 0 for one of the fields that share "more" */
 	u8 type;
+	/* The usual kinds are worked out ahead: a number is the top of the word at @word_at. */
+	u8 shortcut, tag, shift;
+	u16 word_at;
+};
+
+enum pbt_shortcut {
+	PBT_NO_SHORTCUT,
+	PBT_AS_UNSIGNED,
+	PBT_AS_SIGNED,
+	PBT_AS_ZIGZAG,
+	PBT_AS_POINTER,
+	PBT_AS_CODE,
+	PBT_AS_TEXT,
 };
 
 /* One protobuf message made from an event's record. */
 struct pbt_layout {
-	u32 number;
+	u8 tag[PBT_TAG_SIZE], tag_size;
 	unsigned int nr_columns;
 	size_t fixed_max;	/* of the columns whose size does not depend on the record */
-	bool varies;
+	unsigned int first_varying, nr_varying;
 	size_t descriptor_size;	/* 0 for a message of Perfetto's own */
 	u8 *descriptor;
 	struct pbt_column columns[];
@@ -47,13 +63,15 @@ void pbt_layout_free(struct pbt_layout *layout);
 int pbt_layout_define(const struct pbt_layout *layout, struct pbtrace_instance *instance);
 void pbt_layouts_exit(void);
 
+/* table.c */
+void pbt_column_find_shortcut(struct pbt_column *column);
 size_t __pbt_layout_max(const struct pbt_layout *layout, const void *record);
 u8 *pbt_layout_put(u8 *p, const struct pbt_layout *layout, const void *record, size_t max);
 
 /* The most that pbt_layout_put() writes for this record. */
 static inline size_t pbt_layout_max(const struct pbt_layout *layout, const void *record)
 {
-	return layout->varies ? __pbt_layout_max(layout, record) : layout->fixed_max;
+	return layout->nr_varying ? __pbt_layout_max(layout, record) : layout->fixed_max;
 }
 
 #endif

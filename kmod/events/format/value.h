@@ -16,6 +16,12 @@
 
 __pbt_cold void pbt_value_note_symbol(unsigned long address);
 
+static __always_inline void pbt_note_code(unsigned long address)
+{
+	if (unlikely(!pbt_symbol_known(address)))
+		pbt_cold_call(pbt_value_note_symbol, address);
+}
+
 /* The type that an event which describes itself gives to the field. */
 static __always_inline enum pf_type pbt_described_type(const struct pbt_field *field)
 {
@@ -31,8 +37,8 @@ static __always_inline u8 *pbt_put_number(u8 *p, u32 number, enum pf_type type,
 {
 	u64 value = pbt_value(field, record);
 
-	if (field->kind == PBT_CODE && unlikely(!pbt_symbol_known(value)))
-		pbt_cold_call(pbt_value_note_symbol, value);
+	if (field->kind == PBT_CODE)
+		pbt_note_code(value);
 	if (field->kind == PBT_DEV)
 		value = new_encode_dev(value);
 	if (type == PF_TYPE_FIXED64)
@@ -51,19 +57,28 @@ static __always_inline u8 *pbt_copy_text(u8 *p, struct pbt_span text, bool padde
 	const u64 ones = 0x0101010101010101ULL;
 	const u8 *from = text.data, *end = from + text.size;
 
-	for (; padded ? from < end : end - from >= 8; from += 8) {
-		u64 word = le64_to_cpu((__force __le64)pbt_load(from, 8, false));
-		u64 zeros = (word - ones) & ~word & ones << 7;
+	if (!padded && text.size < 8) {
+		while (from < end && *from)
+			*p++ = *from++;
+		return p;
+	}
+	for (; from < end; from += 8, p += 8) {
+		u64 word, zeros;
 
+		/* The last word overlaps the one before. */
+		if (!padded && end - from < 8) {
+			p -= 8 - (end - from);
+			from = end - 8;
+		}
+		word = le64_to_cpu((__force __le64)pbt_load(from, 8, false));
+		zeros = (word - ones) & ~word & ones << 7;
 		if (zeros) {
 			/* What follows the NUL may be stale, and the reader maps the chunk. */
 			pb_put_le64(p, word & (zeros ^ (zeros - 1)));
 			return p + __builtin_ctzll(zeros) / 8;
 		}
-		p = pb_put_le64(p, word);
+		pb_put_le64(p, word);
 	}
-	while (!padded && from < end && *from)
-		*p++ = *from++;
 	return p;
 }
 

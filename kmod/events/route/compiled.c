@@ -4,7 +4,6 @@
 #include <linux/slab.h>
 
 #include "events/route/compiled.h"
-#include "events/route/inline.h"
 #include "events/route/slab.h"
 
 LIST_HEAD(pbt_compiled_events);
@@ -52,14 +51,6 @@ void __init pbt_compiled_init(void)
 	list_for_each_entry_safe(compiled, next, &pbt_compiled_events, node)
 		if (!compiled->tracepoint || !use_compiled)
 			list_del(&compiled->node);
-}
-
-/* A probe jumps here as its last act, so that it needs no registers saved for a call. */
-void pbt_commit_shared(const struct pbt_route *route, struct pbtrace_writer *w, const u8 *payload)
-{
-	pbt_route_share(route, payload, w->pos - payload);
-	pbt_writer_release(w);
-	preempt_enable_notrace();
 }
 
 static const struct pbt_compiled *compiled_of(struct pbt_event *event)

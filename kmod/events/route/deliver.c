@@ -29,14 +29,25 @@ static __always_inline bool write_record(struct pbtrace_writer *w, const struct 
 					 const void *record)
 {
 	const struct pbt_event *event = sub->event;
+	struct pbt_open_event open;
 
 	if (event->special)
 		return event->special->write(w, sub, record);
+	if (!event->extra && !event->subject) {
+		size_t max = pbt_layout_max(event->layout, record);
+
+		if (max <= PBT_PAYLOAD_MAX && pbt_event_try_open(w, max, &open)) {
+			pbt_event_close(w, max, open,
+					pbt_layout_put(open.payload, event->layout, record, max));
+			return true;
+		}
+	}
 	return pbt_bundle_write(w, event->layout, event->extra, record,
 				event->subject ? pbt_value(event->subject, record) : current->pid);
 }
 
-static __always_inline void finish(const struct pbt_sub *sub, struct pbtrace_writer *w, bool written)
+static __always_inline void finish(const struct pbt_sub *sub, struct pbtrace_writer *w,
+				   bool written)
 {
 	/* Releasing comes last, so that a session which has stopped has its final counts. */
 	if (written)
@@ -90,32 +101,75 @@ void pbt_route_deliver_all(struct pbt_event *event, void *record)
 {
 	const struct pbt_route *route = rcu_dereference_sched(event->route);
 
+	/* The usual case, in which there is nothing to ask. */
+	if (route->nr_subs == 1 && route->nr_plain && !route->only_pids && !event->is_syscall) {
+		const struct pbt_sub *sub = route->subs[0];
+		struct pbtrace_writer *w = pbt_writer_get(sub->instance);
+
+		finish(sub, w, w && write_record(w, sub, record));
+		return;
+	}
 	pbt_route_deliver(route, record, 0, route->nr_subs);
 }
 
-/* Gives the other plain subscribers a payload that the first one's writer holds. */
-void pbt_route_share(const struct pbt_route *route, const u8 *payload, size_t size)
+static __always_inline void copy_payload(struct pbtrace_writer *w, struct pbt_open_event event,
+					 const u8 *payload, size_t size)
 {
-	for (unsigned int i = 1; i < route->nr_plain; i++) {
-		const struct pbt_sub *sub = route->subs[i];
+	u8 *to = event.payload, *end = to + size;
+
+	/* Both chunks have slack for the last word. */
+	do {
+		to = pb_put_raw(to, payload, 8);
+		payload += 8;
+	} while (to < end);
+	pbt_event_close(w, size, event, end);
+}
+
+static noinline void share_slowly(const struct pbt_sub *const *sub, const struct pbt_sub *const *end,
+				  const u8 *payload, size_t size)
+{
+	for (; sub < end; sub++) {
 		struct pbtrace_writer *w;
 		bool ready;
 
-		if (is_unrecorded(sub))
+		if (is_unrecorded(*sub))
 			continue;
-		w = pbt_writer_get(sub->instance);
+		w = pbt_writer_get((*sub)->instance);
 		ready = w && pbt_bundle_ready(w, size, current->pid);
-		if (ready) {
-			struct pbt_open_event event =
-				pbt_event_open(w, size, pbt_bundle_now(w), current->pid);
-
-			/* Both chunks have slack for the last word. */
-			for (size_t at = 0; at < size; at += 8)
-				pb_put_raw(event.payload + at, payload + at, 8);
-			pbt_event_close(w, size, event, event.payload + size);
-		}
-		finish(sub, w, ready);
+		if (ready)
+			copy_payload(w, pbt_event_open(w, size, pbt_bundle_now(w), current->pid),
+				     payload, size);
+		finish(*sub, w, ready);
 	}
+}
+
+/*
+ * Gives the other plain subscribers the payload that ends the first one's chunk,
+ * and ends the probe. That jumps here, and so saves no registers for a call.
+ */
+void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first, const u8 *payload)
+{
+	const struct pbt_sub *const *sub = &route->subs[1], *const *end = &route->subs[route->nr_plain];
+	size_t size = first->pos - payload;
+
+	for (; sub < end && likely(pbt_width(PBT_HEAD_MAX + size) == 1); sub++) {
+		struct pbtrace_writer *w = this_cpu_read(*(*sub)->instance->writers);
+		struct pbt_open_event event;
+
+		if (unlikely(current->tgid == READ_ONCE((*sub)->selection->unrecorded_tgid)) ||
+		    !pbt_writer_claim(w))
+			break;
+		if (!pbt_event_try_open(w, size, &event)) {
+			pbt_writer_release(w);
+			break;
+		}
+		copy_payload(w, event, payload, size);
+		finish(*sub, w, true);
+	}
+	if (unlikely(sub < end))
+		share_slowly(sub, end, payload, size);
+	pbt_writer_release(first);
+	preempt_enable_notrace();
 }
 
 /* For an event whose record we never saw. Field filters cannot be asked, so it counts. */

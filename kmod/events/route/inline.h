@@ -20,8 +20,6 @@ struct pbt_class {
 	unsigned int nr_fields;
 };
 
-void pbt_commit_shared(const struct pbt_route *route, struct pbtrace_writer *w, const u8 *payload);
-
 #define pbt_for_each_field(class, i, offset)						\
 	pbt_unrolled									\
 	for (unsigned int i = 0, offset = sizeof(struct trace_entry);			\
@@ -119,7 +117,7 @@ static __always_inline bool pbt_commit(const struct pbt_route *route, struct pbt
 	pbt_event_close(hold.writer, max, hold.event, end);
 	pbt_writer_count(hold.writer);
 	if (pbt_route_shared(route)) {
-		pbt_commit_shared(route, hold.writer, hold.event.payload);
+		pbt_route_share(route, hold.writer, hold.event.payload);
 		return true;
 	}
 	pbt_writer_release(hold.writer);

@@ -40,22 +40,10 @@ static __always_inline bool pbt_make_row(struct pbt_probe probe, const void *rec
 	return true;
 }
 
-static __always_inline bool pbt_begin_row(struct pbt_probe probe, struct pbt_hold *hold,
-					  const void *record)
-{
-	struct pbt_compact_row row;
-
-	return pbt_make_row(probe, record, &row) &&
-	       pbt_sched_begin_row(hold->writer, pbt_row_kind(probe), &row, &hold->row);
-}
-
 static __always_inline void pbt_finish_row(struct pbt_probe probe, struct pbt_hold hold,
-					   const void *record)
+					   const struct pbt_compact_row *row)
 {
-	struct pbt_compact_row row = {};
-
-	pbt_make_row(probe, record, &row);
-	pbt_compact_finish(&pbt_bundle(hold.writer)->compact, pbt_row_kind(probe), hold.row, &row);
+	pbt_compact_finish(&pbt_bundle(hold.writer)->compact, pbt_row_kind(probe), hold.row, row);
 	pbt_writer_count(hold.writer);
 	pbt_writer_release(hold.writer);
 }
@@ -63,8 +51,11 @@ static __always_inline void pbt_finish_row(struct pbt_probe probe, struct pbt_ho
 static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_probe probe,
 				      struct pbt_hold *hold, const void *preview)
 {
+	struct pbt_compact_row row;
+
 	if (pbt_is_row(probe))
-		return pbt_begin_row(probe, hold, preview);
+		return pbt_make_row(probe, preview, &row) &&
+		       pbt_sched_begin_row(hold->writer, pbt_row_kind(probe), &row, NULL, &hold->row);
 	/* These are about another thread, which may have to be named first. */
 	return !pbt_starts(probe.name, "sched_wak") && !pbt_same(probe.name, "sched_switch") &&
 	       pbt_begin_ordinary(route, probe, hold, preview);
@@ -73,29 +64,42 @@ static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_
 static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt_probe probe,
 				       struct pbt_hold hold, const void *record)
 {
+	struct pbt_compact_row row = {};
+
 	if (!pbt_is_row(probe))
 		return pbt_finish_ordinary(route, probe, hold, record);
-	pbt_finish_row(probe, hold, record);
+	pbt_make_row(probe, record, &row);
+	pbt_finish_row(probe, hold, &row);
 	preempt_enable_notrace();
 	return true;
 }
 
-/* A row is no bytes to copy, so each of several subscribers gets it added. */
-static __always_inline void pbt_share_row(const struct pbt_route *route, struct pbt_probe probe,
-					  void *record)
+/*
+ * A row is no bytes to copy, so each of several subscribers gets it added. Returns
+ * how many did, up to the first that needs the table-driven path.
+ */
+static __always_inline unsigned int pbt_share_row(const struct pbt_route *route,
+						  struct pbt_probe probe, const void *record)
 {
-	for (unsigned int i = 0; i < route->nr_plain; i++) {
-		struct pbt_hold hold = { this_cpu_read(*route->subs[i]->instance->writers) };
+	const struct pbt_sub *const *sub = route->subs, *const *end = sub + route->nr_plain;
+	struct pbt_compact_row row;
+	u64 now;
 
-		if (pbt_writer_claim(hold.writer)) {
-			if (likely(pbt_begin_row(probe, &hold, record))) {
-				pbt_finish_row(probe, hold, record);
-				continue;
-			}
+	/* A coarse clock is made distinct by each writer for itself. */
+	if (!pbt_make_row(probe, record, &row) || !pbt_try_now(&now))
+		return 0;
+	do {
+		struct pbt_hold hold = { this_cpu_read(*(*sub)->instance->writers) };
+
+		if (!pbt_writer_claim(hold.writer))
+			break;
+		if (!pbt_sched_begin_row(hold.writer, pbt_row_kind(probe), &row, &now, &hold.row)) {
 			pbt_writer_release(hold.writer);
+			break;
 		}
-		pbt_route_deliver(route, record, i, i + 1);
-	}
+		pbt_finish_row(probe, hold, &row);
+	} while (++sub < end);
+	return sub - route->subs;
 }
 
 #define PBT_OWN_ENCODER

@@ -19,7 +19,7 @@
 #endif
 #ifndef PBT_SHARES_ROWS
 #define pbt_is_row(probe) false
-#define pbt_share_row(route, probe, record) do {} while (0)
+#define pbt_share_row(route, probe, record) 0
 #endif
 
 /* A trial needs the kernel's code for each class under a name, but not our encoder. */
@@ -162,19 +162,27 @@ static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)	
 		pbt_slow_##class((unsigned long)pbt_route, args);			\
 }											\
 											\
-static noinline void pbt_varied_##name(const struct pbt_route *pbt_route, proto)	\
+static noinline void pbt_shared_##name(const struct pbt_route *pbt_route, proto)	\
 {											\
-	if (pbt_route->nr_subs > pbt_route->nr_plain)					\
-		pbt_slow_##class((unsigned long)pbt_route | PBT_FUSSY, args);		\
-	if (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1) {		\
-		PBT_STACK_RECORD(class) pbt_stack;					\
+	PBT_STACK_RECORD(class) pbt_stack;						\
+	unsigned int pbt_served;							\
 											\
-		PBT_FILL(class, pbt_stack, (struct pbt_offsets_##class){}, args);	\
-		pbt_share_row(pbt_route, PBT_PROBE(class, name), &pbt_stack);		\
-	} else if (pbt_route->nr_plain) {						\
-		return pbt_plain_##name(pbt_route, args);				\
-	}										\
+	PBT_FILL(class, pbt_stack, (struct pbt_offsets_##class){}, args);		\
+	pbt_served = pbt_share_row(pbt_route, PBT_PROBE(class, name), &pbt_stack);	\
+	if (unlikely(pbt_served < pbt_route->nr_plain))					\
+		pbt_route_deliver(pbt_route, &pbt_stack, pbt_served, pbt_route->nr_plain); \
 	preempt_enable_notrace();							\
+}											\
+											\
+static noinline void pbt_fussy_##name(const struct pbt_route *pbt_route, proto)		\
+{											\
+	pbt_slow_##class((unsigned long)pbt_route | PBT_FUSSY, args);			\
+	if (!pbt_route->nr_plain)							\
+		preempt_enable_notrace();						\
+	else if (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1)		\
+		pbt_shared_##name(pbt_route, args);					\
+	else										\
+		pbt_plain_##name(pbt_route, args);					\
 }											\
 											\
 /* It saves no register, so an event that the pid filter rejects is cheap. */		\
@@ -185,13 +193,14 @@ static void pbt_probe_##name(void *pbt_event, proto)					\
 	preempt_disable_notrace();							\
 	pbt_route = rcu_dereference_sched(((struct pbt_event *)pbt_event)->route);	\
 	if (static_branch_unlikely(&pbt_routes_vary)) {					\
-		if (pbt_route_rejects(pbt_route)) {					\
+		if (!pbt_is_row(PBT_PROBE(class, name)) && pbt_route_rejects(pbt_route)) { \
 			preempt_enable_notrace();					\
 			return;								\
 		}									\
-		if (pbt_route->nr_subs > pbt_route->nr_plain ||				\
-		    (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1))	\
-			return pbt_varied_##name(pbt_route, args);			\
+		if (pbt_route->nr_subs > pbt_route->nr_plain)				\
+			return pbt_fussy_##name(pbt_route, args);			\
+		if (pbt_is_row(PBT_PROBE(class, name)) && pbt_route->nr_plain > 1)	\
+			return pbt_shared_##name(pbt_route, args);			\
 	}										\
 	/* No pid filter rejects a row, so it can spare the jump. */			\
 	if (!pbt_is_row(PBT_PROBE(class, name)))					\

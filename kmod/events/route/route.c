@@ -54,7 +54,6 @@ static struct pbt_route *route_create(struct pbt_event *event)
 	unsigned int count = 0;
 	struct pbt_route *route;
 	struct pbt_sub *sub;
-	u8 tag[PB_TAG_MAX] = {};
 
 	list_for_each_entry(sub, &event->subs, in_event)
 		count++;
@@ -62,8 +61,7 @@ static struct pbt_route *route_create(struct pbt_event *event)
 	route = kmalloc(struct_size(route, subs, count), GFP_KERNEL | __GFP_NOFAIL);
 	*route = no_route;
 	route->event = event;
-	pb_put_tag(tag, event->layout->number, PB_BYTES);
-	memcpy(&route->payload_tag, tag, sizeof(route->payload_tag));
+	memcpy(&route->payload_tag, event->layout->tag, sizeof(route->payload_tag));
 
 	list_for_each_entry(sub, &event->subs, in_event)
 		if (is_plain(sub, alone))

@@ -48,7 +48,8 @@ DECLARE_STATIC_KEY_FALSE(pbt_routes_vary);
 void pbt_route_deliver(const struct pbt_route *route, void *record, unsigned int from,
 		       unsigned int to);
 void pbt_route_deliver_all(struct pbt_event *event, void *record);
-void pbt_route_share(const struct pbt_route *route, const u8 *payload, size_t size);
+void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first,
+		     const u8 *payload);
 void pbt_route_lose(const struct pbt_route *route, unsigned int from, unsigned int to);
 bool pbt_sub_wants(const struct pbt_sub *sub, const void *record);
 

@@ -9,8 +9,6 @@
 #define BUNDLE_HEAD_MAX	16
 /* Naming one thread: its packet, the bundle that follows, and its task_context. */
 #define NAMING_MAX	(PBT_THREAD_PACKET_MAX + BUNDLE_HEAD_MAX + 96)
-/* What fits the smallest chunk beside a loss report and two namings. */
-#define PAYLOAD_MAX	(SZ_16K - SZ_2K)
 
 struct task_context {
 	u64 cgroup_id;
@@ -183,7 +181,7 @@ bool pbt_bundle_write(struct pbtrace_writer *w, const struct pbt_layout *layout,
 	size_t both = max + (extra ? PBT_HEAD_MAX + extra_max : 0);
 	u64 ns;
 
-	if (both > PAYLOAD_MAX || !pbt_bundle_ready(w, both, other_pid))
+	if (both > PBT_PAYLOAD_MAX || !pbt_bundle_ready(w, both, other_pid))
 		return false;
 	ns = pbt_bundle_now(w);
 	pbt_bundle_put(w, layout, record, max, ns);

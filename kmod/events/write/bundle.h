@@ -14,6 +14,8 @@
 #define PBT_KNOWN_THREADS	1024
 /* An FtraceEvent's tag, size, timestamp and pid. */
 #define PBT_HEAD_MAX		(3 + 1 + PB_VARINT_MAX + 5)
+/* What fits the smallest chunk beside a loss report and the naming of two threads. */
+#define PBT_PAYLOAD_MAX		(SZ_16K - SZ_2K)
 
 struct pbt_known_thread {
 	pid_t pid;

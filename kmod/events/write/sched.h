@@ -41,12 +41,13 @@ static __always_inline bool pbt_sched_keys_fit(const struct pbt_field *keys)
 
 /*
  * Begins a row from its pid and name, for a claimed writer. Fails unless that has
- * room granted and knows the thread by this name.
+ * room granted and knows the thread by this name. @ns is a time that another
+ * session has taken, which an interrupt may have overtaken; or NULL.
  */
 static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w,
 						enum pbt_compact_kind kind,
 						const struct pbt_compact_row *row,
-						unsigned long *index)
+						const u64 *ns, unsigned long *index)
 {
 	struct pbt_known_thread *thread = pbt_thread_slot(w, row->pid);
 	struct pbt_compact *c = &pbt_bundle(w)->compact;
@@ -57,9 +58,10 @@ static __always_inline bool pbt_sched_begin_row(struct pbtrace_writer *w,
 	    unlikely(thread->pid != row->pid))
 		return false;
 	*index = c->rows[kind].count;
-	if (unlikely(*index == c->rows[kind].limit))
+	if (unlikely(*index == c->rows[kind].limit) ||
+	    (ns && unlikely((s64)(*ns - c->rows[kind].last_ns) <= 0)))
 		return false;
-	pbt_compact_begin(&c->rows[kind], *index, &thread->compact, pbt_bundle_now(w));
+	pbt_compact_begin(&c->rows[kind], *index, &thread->compact, ns ? *ns : pbt_bundle_now(w));
 	return true;
 }
 
@@ -68,7 +70,7 @@ static __always_inline bool pbt_sched_try_row(struct pbtrace_writer *w, enum pbt
 {
 	unsigned long index;
 
-	if (!pbt_sched_begin_row(w, kind, row, &index))
+	if (!pbt_sched_begin_row(w, kind, row, NULL, &index))
 		return false;
 	pbt_compact_finish(&pbt_bundle(w)->compact, kind, index, row);
 	return true;
