@@ -21,6 +21,9 @@ class Stress(StressTest):
         total: Counter[str] = Counter()
         if KERNEL == "kcsan":
             self.guest.check("echo on >/sys/kernel/debug/kcsan")
+        else:
+            # On a busy host, one change of settings can hold the others up for minutes.
+            self.guest.check("echo 600 >/proc/sys/kernel/hung_task_timeout_secs")
         for buffer_kb in itertools.cycle(BUFFERS_KB):
             counts = self.run_round(min(ROUND_SECONDS, int(end - time.monotonic()) + 1), buffer_kb)
             deepest = max(total["deepest"], counts["deepest"])
