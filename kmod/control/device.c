@@ -21,6 +21,7 @@ struct reader {
 	struct mutex lock;		/* one ioctl at a time */
 	struct pbt_control *control;	/* set once */
 	bool owns, consumes;
+	bool promised_one_file;		/* and has yet to read the processes */
 	bool saw_trigger;		/* a status has told of the one that is pending */
 	bool saw_crowding;
 	union {
@@ -64,9 +65,10 @@ static int attach(struct reader *reader, struct pbtrace_attach *arg)
 		return PTR_ERR(control);
 
 	reader->owns = !arg->name[0];
+	reader->promised_one_file = arg->flags & PBTRACE_ATTACH_ONE_FILE;
 	mutex_lock(&pbt_config_lock);
 	/* A second reader makes a second file. */
-	WRITE_ONCE(control->session.one_file, arg->flags & PBTRACE_ATTACH_ONE_FILE);
+	WRITE_ONCE(control->session.one_file, false);
 	pbt_session_add_reader(&control->session);
 	mutex_unlock(&pbt_config_lock);
 	/* attach:A, the rings are pinned before mmap() and poll() look. Pairs with session_of:A. */
@@ -156,6 +158,21 @@ static int access_cpu(struct reader *reader, struct pbtrace_cpu *arg, bool relea
 	return ring ? pbt_ring_release(ring, arg->value) : -ENXIO;
 }
 
+/* Until the file has the whole list, chunks must name the processes that may end meanwhile. */
+static int read_processes(struct reader *reader, struct pbtrace_read *read)
+{
+	struct pbt_session *session = &reader->control->session;
+	int err = pbt_processes_read(read);
+
+	if (err || read->size || !reader->promised_one_file)
+		return err;
+	reader->promised_one_file = false;
+	mutex_lock(&pbt_config_lock);
+	WRITE_ONCE(session->one_file, session->nr_readers == 1);
+	mutex_unlock(&pbt_config_lock);
+	return 0;
+}
+
 static int dispatch(struct reader *reader, unsigned int command)
 {
 	struct pbt_control *control = reader->control;
@@ -193,7 +210,7 @@ static int dispatch(struct reader *reader, unsigned int command)
 	case PBTRACE_SYMBOLS:
 		return pbt_symbols_read(&reader->arg.read);
 	case PBTRACE_PROCESSES:
-		return pbt_processes_read(&reader->arg.read);
+		return read_processes(reader, &reader->arg.read);
 	default:
 		return -ENOTTY;
 	}

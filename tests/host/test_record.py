@@ -60,6 +60,19 @@ class Content(RecordTest):
     def test_short_lived_tasks(self) -> None:
         self.check_short_lived_tasks(150)
 
+    def test_process_that_ends_before_the_header_is_written(self) -> None:
+        (pid,) = self.numbers("""
+            repeat switch 0 &
+            early=$!
+            await '[ $(pidof repeat | wc -w) = 2 ]'
+            kill -STOP $early
+            start_into_full_pipe -e sched_switch
+            kill -9 $early
+            wait $early || echo $early
+            kill $R
+            empty_pipe""")
+        self.assertEqual(self.trace().value(f"select name from process where pid = {pid}"), "repeat")
+
     def test_renamed_threads_odd_names_and_exec_from_a_thread(self) -> None:
         names = [b"worker", b"new\nline", b'a"quote', b"\x1b[31mred", b"half\xe2\x82", b"# tracer"]
         words = " ".join(f"'{os.fsdecode(name)}'" for name in names)
@@ -118,19 +131,12 @@ class Ending(RecordTest):
 
     def test_sigint_sent_twice_as_timeout_does(self) -> None:
         self.sh("""
-            mkfifo /tmp/pipe
-            exec 3<>/tmp/pipe
-            head -c 65536 /dev/zero >&3
-            start pbtrace record -o /tmp/pipe -e syscall:getppid -f 'comm == "repeat"' 3>&-
-            exec 4</tmp/pipe 3>&-
+            start_into_full_pipe -e syscall:getppid -f 'comm == "repeat"'
             repeat getppid 100
             kill -INT $R
-            while read -r key mask; [ $key$mask != ShdPnd:0000000000000000 ]; do
-                [ -n "$key" ] || exec </proc/$R/status
-            done
+            until grep -q 'ShdPnd:.0*$' /proc/$R/status; do :; done
             kill -INT $R
-            tail -c +65537 <&4 > trace.pftrace
-            wait $R""")
+            empty_pipe""")
         self.assert_complete("trace.pftrace")
 
     def test_progress_line_and_ctrl_c_on_a_terminal(self) -> None:

@@ -19,6 +19,14 @@ start() {
     kill -0 $R || { cat /tmp/said >&2; false; }
 }
 stall() { kill -STOP $R; await "grep -q 'State:.T' /proc/$R/status"; }
+start_into_full_pipe() {
+    mkfifo /tmp/pipe
+    exec 3<>/tmp/pipe
+    head -c 65536 /dev/zero >&3
+    start pbtrace record -o /tmp/pipe "$@" 3>&-
+    exec 4</tmp/pipe 3>&-
+}
+empty_pipe() { tail -c +65537 <&4 > trace.pftrace; wait $R; }
 finish() { kill $R; wait $R; }
 saved() { await "grep -q 'in $1' /tmp/said"; }
 """
