@@ -22,11 +22,12 @@
 #define PROMPT_RELEASE_NS	(NSEC_PER_SEC / 4)
 /* perf waits with event_mutex held, so the worker stands aside while events are being added. */
 #define RELEASE_PAUSE		(HZ / 10)
+/* In @delivered until check_delivery() first runs, since perf may have begun before it. */
+#define UNCHECKED		(INT_MIN / 2)
 
 struct general_cpu {
 	struct perf_event *counter;
 	int delivered;		/* records that check_delivery() has not yet ticked off */
-	bool checking;
 	bool stale;		/* the CPU has been down, which ended the counter */
 };
 
@@ -50,14 +51,26 @@ static struct general_event *general_of(struct pbt_event *event)
 	return container_of(event, struct general_event, event);
 }
 
+/* perf calls this with preemption disabled. */
 static void handle_record(struct perf_event *counter, struct perf_sample_data *data,
 			  struct pt_regs *regs)
 {
 	struct general_event *self = counter->overflow_handler_context;
 
-	preempt_disable_notrace();
-	pbt_route_deliver_all(&self->event, data->raw->frag.data);
 	this_cpu_inc(self->cpus->delivered);
+	pbt_route_deliver_all(&self->event, data->raw->frag.data);
+}
+
+static noinline void count_undelivered(struct general_event *self)
+{
+	/* Then it was no recursion, and perf's probe may have run on another CPU. */
+	bool may_have_moved = preemptible();
+	const struct pbt_route *route;
+
+	preempt_disable_notrace();
+	route = rcu_dereference_sched(self->event.route);
+	if (this_cpu_xchg(self->cpus->delivered, 0) > UNCHECKED / 2 && !may_have_moved)
+		pbt_route_lose(route, 0, route->nr_subs);
 	preempt_enable_notrace();
 }
 
@@ -70,21 +83,9 @@ static void handle_record(struct perf_event *counter, struct perf_sample_data *d
 static void check_delivery(void *data)
 {
 	struct general_event *self = data;
-	/* Then it is no recursion, and perf's probe may have run on another CPU. */
-	bool may_have_moved = preemptible();
 
-	preempt_disable_notrace();
-	if (unlikely(!this_cpu_read(self->cpus->checking))) {
-		this_cpu_write(self->cpus->checking, true);
-		this_cpu_write(self->cpus->delivered, 0);
-	} else if (unlikely(this_cpu_dec_return(self->cpus->delivered) < 0)) {
-		const struct pbt_route *route = rcu_dereference_sched(self->event.route);
-
-		this_cpu_inc(self->cpus->delivered);
-		if (!may_have_moved)
-			pbt_route_lose(route, 0, route->nr_subs);
-	}
-	preempt_enable_notrace();
+	if (unlikely(this_cpu_dec_return(self->cpus->delivered) < 0))
+		count_undelivered(self);
 }
 
 static struct tracepoint *checkable_tracepoint(struct general_event *self)
@@ -161,7 +162,7 @@ static int general_attach(struct pbt_event *event)
 	int err;
 
 	for_each_possible_cpu(cpu)
-		per_cpu_ptr(self->cpus, cpu)->checking = false;
+		per_cpu_ptr(self->cpus, cpu)->delivered = UNCHECKED;
 	cpus_read_lock();
 	list_add(&self->node, &attached);
 	cpus_read_unlock();
