@@ -6,7 +6,9 @@ KERNELS ?= 6.1 6.12 6.12-rt 7.3 6.12-arm64 clang
 CPUS ?= 2
 GUEST_BUILD = $(BUILD)/$(KERNEL)
 
-.PHONY: vm test matrix demo lint bench bench-readers guest-programs sparse-tool
+BENCHES := $(addprefix bench-,encoder scaling all-events recorder sources readers)
+
+.PHONY: vm test matrix demo lint bench $(BENCHES) guest-programs sparse-tool
 
 # CMD is shell text for the guest, so make must not expand the dollars in it.
 unexport CMD
@@ -29,10 +31,19 @@ lint:
 
 bench:
 	@KERNEL=$(KERNEL) PBTRACE_BUILD=$(GUEST_BUILD) tests/bench/run $(TRACERS)
-	@$(if $(TRACERS),,$(MAKE) -s bench-readers)
+	@$(if $(TRACERS),,$(MAKE) -s -k $(BENCHES))
 
 bench-readers:
 	@KERNEL=$(KERNEL) PBTRACE_BUILD=$(GUEST_BUILD) tests/bench/readers $(BUILD)/native
+
+bench-encoder:
+	@tests/bench/encoder $(BUILD)/native/encoder
+
+bench-all-events:
+	@tests/bench/all-events
+
+bench-recorder bench-scaling bench-sources: bench-%:
+	@PBTRACE_KERNEL=$(KERNEL) PBTRACE_BUILD=$(BUILD) tests/bench/$*
 
 sparse-tool: tool
 	find user -name '*.c' | xargs -n1 cgcc -no-compile $(USER_CFLAGS)
