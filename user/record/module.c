@@ -13,7 +13,7 @@
 #include "record/session.h"
 
 #define DKMS_PATH "/var/lib/dkms"
-#define MODPROBE "PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C modprobe "
+#define MODPROBE "LC_ALL=C /sbin/modprobe "
 
 static char *read_stream(FILE *from)
 {
@@ -91,15 +91,20 @@ static const char *why_not_installed(void)
 
 static const char *why_not_loaded(const char *said)
 {
+	const char *enroll = "run 'mokutil --import " DKMS_PATH "/mok.pub', and reboot to enroll that key";
+	bool needs_signature = locked_down("[integrity]") ||
+			       file_says("/sys/module/module/parameters/sig_enforce", "Y");
 	bool denied = strstr(said, "not permitted");
 
 	if (file_says("/proc/sys/kernel/modules_disabled", "1"))
 		return "kernel.modules_disabled forbids that until the next boot";
 	if (strstr(said, "not found") || strstr(said, "No such file"))
-		return why_not_installed();
-	if (strcasestr(said, "key") || (denied && locked_down("[integrity]")))
+		return needs_signature ?
+		       format_text("%s; this kernel loads only signed modules, so once DKMS has signed it, %s",
+				   why_not_installed(), enroll) : why_not_installed();
+	if (strcasestr(said, "key") || (denied && needs_signature))
 		return exists(DKMS_PATH "/mok.pub") ?
-		       "this kernel does not trust its signature; run 'mokutil --import " DKMS_PATH "/mok.pub', and reboot to enroll that key" :
+		       format_text("this kernel does not trust its signature; %s", enroll) :
 		       "this kernel loads only signed modules; install pbtrace-dkms, which signs it, or give 'make install' SIGN_KEY and SIGN_CERT";
 	if (denied)
 		return "this process may not load modules; run 'modprobe pbtrace' as root on the host";
