@@ -8,7 +8,7 @@
 #include "core/session.h"
 #include "core/stream.h"
 
-DEFINE_STATIC_KEY_TRUE(pbtrace_fast_pdep);
+struct static_key_true pbtrace_fast_pdep = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL_GPL(pbtrace_fast_pdep);
 
 /**

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Track events: slices, instants and counters, and the tracks that hold them. */
 #include <linux/export.h>
+#include <linux/log2.h>
 
 #include "core/clock.h"
 #include "core/intern.h"
@@ -186,11 +187,22 @@ static noinline void write_with_args(struct pbtrace_writer *w,
 	pbtrace_end(w, packet);
 }
 
-static __always_inline void write_event(struct pbtrace_writer *w,
-					const struct pbtrace_track_event *event, u64 ns)
+static __always_inline u8 *put_plain_event(u8 *p, const struct pbtrace_writer *w,
+					   enum pf_track_event_type type, u64 ns, u64 uuid,
+					   u32 name)
+{
+	u8 *packet = pb_open(p, PF_TRACE_PACKET, 1);
+	u8 *body = pb_open(put_packet_fields(packet, w, ns), PF_PACKET_TRACK_EVENT, 1);
+
+	p = put_event_fields(body, type, uuid, name);
+	pb_close(body, p, 1);
+	pb_close(packet, p, 1);
+	return p;
+}
+
+static void write_event(struct pbtrace_writer *w, const struct pbtrace_track_event *event, u64 ns)
 {
 	u64 uuid = uuid_of(w, event, owner_of(w, event->track));
-	u8 *packet, *body, *p;
 	u32 name = 0;
 
 	if (unlikely(!pbt_intern_peek(w, TRACK_TABLE, uuid)))
@@ -201,12 +213,8 @@ static __always_inline void write_event(struct pbtrace_writer *w,
 		write_with_args(w, event, ns, uuid, name);
 		return;
 	}
-	packet = pb_open(__pbtrace_room(w, PLAIN_EVENT_MAX), PF_TRACE_PACKET, 1);
-	body = pb_open(put_packet_fields(packet, w, ns), PF_PACKET_TRACK_EVENT, 1);
-	p = put_event_fields(body, event->type, uuid, name);
-	pb_close(body, p, 1);
-	pb_close(packet, p, 1);
-	w->pos = p;
+	w->pos = put_plain_event(__pbtrace_room(w, PLAIN_EVENT_MAX), w, event->type, ns, uuid,
+				 name);
 }
 
 /**
@@ -224,9 +232,10 @@ void pbtrace_write_track_event(struct pbtrace_writer *w, const struct pbtrace_tr
 }
 EXPORT_SYMBOL_GPL(pbtrace_write_track_event);
 
-void __pbtrace_track_event(struct pbtrace_source *source, const struct pbtrace_track_event *event)
+/* It enables preemption, so that the fast path can end in a jump here. */
+static noinline void write_everywhere(struct pbtrace_source *source,
+				      const struct pbtrace_track_event *event)
 {
-	preempt_disable_notrace();
 	for (unsigned long rest = READ_ONCE(source->running); rest; rest &= rest - 1) {
 		struct pbt_instance *instance = pbt_instance_in(source, __ffs(rest));
 		struct pbtrace_writer *w = instance ? pbt_stream_enter(instance) : NULL;
@@ -237,5 +246,57 @@ void __pbtrace_track_event(struct pbtrace_source *source, const struct pbtrace_t
 		}
 	}
 	preempt_enable_notrace();
+}
+
+/* Fails unless the chunk has room, and has defined the track and the name. Makes no call. */
+static __always_inline bool try_plain_event(struct pbtrace_writer *w,
+					    const struct pbtrace_track_event *event)
+{
+	u64 uuid = uuid_of(w, event, owner_of(w, event->track)), now;
+	u32 name = 0;
+
+	if (!pbt_writer_fits(w, PLAIN_EVENT_MAX) || !pbt_intern_peek(w, TRACK_TABLE, uuid))
+		return false;
+	if (event->name) {
+		name = pbt_intern_peek(w, PF_INTERNED_EVENT_NAMES, (unsigned long)event->name);
+		if (!name)
+			return false;
+	}
+	if (!pbt_try_now(&now))
+		return false;
+	w->pos = put_plain_event(w->pos, w, event->type, now, uuid, name);
+	pbt_writer_count(w);
+	return true;
+}
+
+/* The common case is one session, and an event that interrupted no other. */
+static __always_inline bool try_only_session(struct pbtrace_source *source,
+					     const struct pbtrace_track_event *event)
+{
+	unsigned long running = READ_ONCE(source->running);
+	struct pbt_instance *instance;
+	struct pbtrace_writer *w;
+	bool written;
+
+	if (event->nr_args || !is_power_of_2(running))
+		return false;
+	instance = pbt_instance_in(source, __ffs(running));
+	if (!instance)
+		return false;
+	w = this_cpu_read(*instance->writers);
+	if (!pbt_writer_claim(w))
+		return false;
+	written = try_plain_event(w, event);
+	pbt_writer_release(w);
+	return written;
+}
+
+void __pbtrace_track_event(struct pbtrace_source *source, const struct pbtrace_track_event *event)
+{
+	preempt_disable_notrace();
+	if (likely(try_only_session(source, event)))
+		preempt_enable_notrace();
+	else
+		write_everywhere(source, event);
 }
 EXPORT_SYMBOL_GPL(__pbtrace_track_event);
