@@ -14,9 +14,15 @@
 #include "events/marker.h"
 #include "events/route/route.h"
 #include "events/source.h"
+#include "events/write/bundle.h"
 
 #define MARK_MAX	SZ_4K
 #define SHORT_MARK_MAX	200
+/* Up to here every size in the event takes one byte. */
+#define QUICK_TEXT_MAX	100
+#define QUICK_MAX	(4 + QUICK_TEXT_MAX)
+
+enum { PF_EVENT_PRINT = 3, PF_PRINT_TEXT = 2 };
 
 struct mark {
 	u32 buf;
@@ -61,17 +67,17 @@ static char *atrace_rest(char *text, char *end)
 	bar = memchr(rest + 1, '|', end - rest - 1);
 	if (!bar || !strchr("CSF", *text))
 		return NULL;
-	return is_number(bar + 1, (char *)memchr(bar + 1, '|', end - bar - 1) ?: end, *text == 'C') ?
-	       rest : NULL;
+	end = memchr(bar + 1, '|', end - bar - 1) ?: end;
+	return is_number(bar + 1, end, *text == 'C') ? rest : NULL;
 }
 
 /*
  * Rewrites the text's head as "TYPE|TGID". The pid that a program gives is its
  * own claim, in its own namespace. Plain text becomes an instant.
  */
-static void mark_compose(struct mark *mark, size_t size)
+static struct pbt_span mark_compose(struct mark *mark, size_t length)
 {
-	char *end = mark->text + strnlen(mark->text, size), *start, type = mark->text[0];
+	char *end = mark->text + length, *start, type = mark->text[0];
 	u32 tgid = current->tgid;
 
 	while (end > mark->text && (end[-1] == '\n' || end[-1] == '\r'))
@@ -93,13 +99,79 @@ static void mark_compose(struct mark *mark, size_t size)
 	*--start = '|';
 	*--start = type;
 	mark->buf = (end - start) << 16 | (start - (char *)mark);
+	return (struct pbt_span){ start, end - start };
+}
+
+/* Returns the length up to any NUL, or -EFAULT. strncpy_from_user() costs thrice as much. */
+static long fetch_text(char *to, const char __user *from, size_t size)
+{
+	const u64 ones = REPEAT_BYTE(1);
+	size_t at = 0;
+	u64 word;
+
+	if (!user_read_access_begin(from, size))
+		return -EFAULT;
+	for (; at + sizeof(word) <= size; at += sizeof(word)) {
+		unsafe_get_user(word, (const u64 __user *)(from + at), fault);
+		if ((word - ones) & ~word & ones << 7)
+			break;
+		pb_put_raw((u8 *)to + at, &word, sizeof(word));
+	}
+	for (; at < size; at++) {
+		unsafe_get_user(to[at], from + at, fault);
+		if (!to[at])
+			break;
+	}
+	user_read_access_end();
+	return at;
+fault:
+	user_read_access_end();
+	return -EFAULT;
+}
+
+/* As a compiled probe does for its event. False leaves the mark to the table-driven path. */
+static bool write_quickly(const struct pbt_route *route, struct pbt_span text)
+{
+	struct pbtrace_writer *w = this_cpu_read(*route->writers);
+	struct pbt_open_event event;
+	bool written;
+
+	if (text.size > QUICK_TEXT_MAX || !pbt_writer_claim(w))
+		return false;
+	written = pbt_event_try_open(w, QUICK_MAX, &event);
+	if (written) {
+		u8 *print = pb_open(event.payload, PF_EVENT_PRINT, 1);
+		u8 *body = pb_open(print, PF_PRINT_TEXT, 1);
+		u8 *end = pbt_copy_text(body, text, false);
+
+		pb_close(body, end, 1);
+		pb_close(print, end, 1);
+		pbt_event_close(w, QUICK_MAX, event, end);
+		pbt_writer_count(w);
+	}
+	pbt_writer_release(w);
+	return written;
+}
+
+static void mark_deliver(struct mark *mark, size_t length)
+{
+	struct pbt_span text = mark_compose(mark, length);
+	const struct pbt_route *route;
+	unsigned int served;
+
+	preempt_disable();
+	route = rcu_dereference_sched(mark_event.route);
+	served = route->nr_plain && write_quickly(route, text);
+	if (served < route->nr_subs)
+		pbt_route_deliver(route, mark, served, route->nr_subs);
+	preempt_enable();
 }
 
 static ssize_t marker_write(struct file *file, const char __user *text, size_t size, loff_t *at)
 {
 	u32 short_mark[(sizeof(struct mark) + SHORT_MARK_MAX) / sizeof(u32)];
 	struct mark *mark = (struct mark *)short_mark;
-	ssize_t result = size;
+	long length;
 
 	if (size > MARK_MAX)
 		return -EMSGSIZE;
@@ -110,17 +182,12 @@ static ssize_t marker_write(struct file *file, const char __user *text, size_t s
 	if (!mark)
 		return -ENOMEM;
 
-	if (copy_from_user(mark->text, text, size)) {
-		result = -EFAULT;
-	} else {
-		mark_compose(mark, size);
-		preempt_disable();
-		pbt_route_deliver_all(&mark_event, mark);
-		preempt_enable();
-	}
+	length = fetch_text(mark->text, text, size);
+	if (length >= 0)
+		mark_deliver(mark, length);
 	if (size > SHORT_MARK_MAX)
 		kfree(mark);
-	return result;
+	return length < 0 ? length : size;
 }
 
 static const struct file_operations marker_fops = {
