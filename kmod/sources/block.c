@@ -272,14 +272,15 @@ static void block_destroy(struct pbtrace_instance *instance)
 	kvfree(instance->context);
 }
 
-DEFINE_PBTRACE_SOURCE(pbt_block_source,
+struct pbtrace_source pbt_block_source = {
+	.enabled	= STATIC_KEY_FALSE_INIT,
 	.name		= "block_requests",
-	.description	= "A slice for each block request, under its submitter; the block group brings it",
+	.description	= "A slice for each block request, under its submitter",
 	.setup		= block_setup,
 	.start		= block_start,
 	.stop		= block_stop,
 	.destroy	= block_destroy,
-);
+};
 
 static bool is_chosen(struct pbt_control *control, const char *name)
 {
@@ -291,7 +292,8 @@ static bool is_chosen(struct pbt_control *control, const char *name)
 /* The source comes and goes with both ends of a request. In between, users may switch it. */
 int pbt_block_follow(struct pbt_control *control)
 {
-	bool chosen = is_chosen(control, "block_rq_issue") && is_chosen(control, "block_rq_complete");
+	bool chosen = is_chosen(control, "block_rq_issue") &&
+		      is_chosen(control, "block_rq_complete");
 
 	if (chosen == control->has_block_events)
 		return 0;

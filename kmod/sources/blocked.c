@@ -138,11 +138,13 @@ static void blocked_destroy(struct pbtrace_instance *instance)
 	kfree(blocked);
 }
 
-DEFINE_PBTRACE_SOURCE(pbt_blocked_source,
+struct pbtrace_source pbt_blocked_source = {
+	.enabled	= STATIC_KEY_FALSE_INIT,
 	.name		= "blocked",
 	.description	= "The function and kernel stack in which each thread sleeps",
 	.state_size	= sizeof(struct pbt_stack),
 	.intern_slots	= PBT_STACK_INTERN_SLOTS,
 	.setup		= blocked_setup,
 	.destroy	= blocked_destroy,
-);
+	.create_state	= pbt_stack_create_state,
+};

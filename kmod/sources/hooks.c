@@ -32,8 +32,8 @@ int pbt_hooks_attach(struct pbtrace_instance *instance, struct pbt_hook *hooks)
 							     instance->context, HOOK_PRIORITY);
 		if (err) {
 			detach(hooks, hook, instance->context);
-			return pbtrace_refuse(instance, err, "cannot attach to %s (%pe)", hook->name,
-					      ERR_PTR(err));
+			return pbtrace_refuse(instance, err, "cannot attach to %s (%pe)",
+					      hook->name, ERR_PTR(err));
 		}
 	}
 	return 0;

@@ -9,7 +9,9 @@
 #include <linux/fs.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/random.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 #include <pbtrace/source.h>
 #include <pbtrace/buffer.h>
 #include <pbtrace/perfetto_stacks.h>
@@ -21,7 +23,7 @@
 #define ALL_FRAME_BITS		18
 #define FILE_BITS		13
 
-/* A label is its own id, and any other frame's is its slot from here on. */
+/* A label is its own id, and any other frame's is its slot from here on. All fit 21 bits. */
 #define FIRST_FRAME_ID		BIT(20)
 
 enum { KERNEL_MAPPING = 1, LABEL_MAPPING, FIRST_FILE_MAPPING };
@@ -36,7 +38,7 @@ static DEFINE_MUTEX(naming_lock);
 static LIST_HEAD(profiles);
 static char text_buffer[PATH_MAX];
 static u8 packet_buffer[PATH_MAX + 128];
-static_assert(KSYM_SYMBOL_LEN <= sizeof(text_buffer));
+static_assert(sizeof(text_buffer) >= KSYM_SYMBOL_LEN);
 
 struct definition {
 	struct pb_buffer b;
@@ -205,29 +207,28 @@ u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame)
 }
 
 /* Not its address, which a later inode may get. A program that is rebuilt differs too. */
-static unsigned long file_key(const struct inode *inode)
+static unsigned long file_key(const struct pbt_profile *profile, const struct inode *inode)
 {
-	u64 identity[] = {
-		(u64)inode->i_sb->s_dev << 32 | inode->i_generation, inode->i_ino, i_size_read(inode)
-	};
+	u64 key = pbt_hash_more(profile->seed, (u64)inode->i_sb->s_dev << 32 | inode->i_generation);
 
-	return pbtrace_hash(identity, sizeof(identity)) | 1;
+	return pbt_hash_more(pbt_hash_more(key, inode->i_ino), i_size_read(inode)) | 1;
 }
 
 /* The file's number for PBT_FILE_FRAME(), or an error if it has none yet. */
 int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode)
 {
-	return pbt_set_find(&profile->files, file_key(inode), NULL);
+	return pbt_set_find(&profile->files, file_key(profile, inode), NULL);
 }
 
 /* The number of a file that the current process has mapped, or an error if there is no room. */
 int pbt_profile_add_file(struct pbt_profile *profile, struct file *file)
 {
 	bool claimed = false;
-	int slot = pbt_set_find(&profile->files, file_key(file->f_mapping->host), &claimed);
+	int slot = pbt_set_find(&profile->files, file_key(profile, file->f_mapping->host), &claimed);
 
 	if (claimed) {
-		profile->new_files[slot] = (struct pbt_new_file){ get_file(file), current->tgid };
+		get_file(file);
+		profile->new_files[slot] = (struct pbt_new_file){ file, current->tgid };
 		pbt_set_announce(&profile->files, slot);
 		queue_work(system_unbound_wq, &files_work);
 	}
@@ -244,7 +245,10 @@ long pbt_profile_label(struct pbt_profile *profile, const char *text)
 	if (id < FIRST_FRAME_ID)
 		err = define_frame(profile, id, LABEL_MAPPING, id, text);
 	mutex_unlock(&naming_lock);
-	return err ?: (long)++profile->last_label;
+	if (err)
+		return err;
+	profile->last_label = id;
+	return id;
 }
 
 static int define_sequence(struct pbt_profile *profile, const char *name, unsigned int hz)
@@ -313,6 +317,7 @@ int pbt_profile_init(struct pbt_profile *profile, struct pbtrace_instance *insta
 	int err = allocate_tables(profile, hz);
 
 	profile->control = pbt_control_of(instance);
+	profile->seed = get_random_u64();
 	profile->sequence = atomic_inc_return(&profile->control->session.last_sequence);
 	mutex_lock(&naming_lock);
 	err = err ?: define_beginning(profile, instance->source->name, hz);

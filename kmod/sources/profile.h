@@ -3,7 +3,7 @@
 #ifndef PBT_PROFILE_H
 #define PBT_PROFILE_H
 
-#include <linux/workqueue.h>
+#include <linux/hash.h>
 #include <pbtrace/source.h>
 
 #include "core/set.h"
@@ -32,6 +32,7 @@ enum {
 struct pbt_profile {
 	struct pbt_control *control;
 	bool names_symbols;	/* a kernel frame's low half is also a kernel symbol's id */
+	u64 seed;		/* secret, so that no program can aim for a hash */
 
 	/* private: */
 	u32 sequence;
@@ -40,6 +41,13 @@ struct pbt_profile {
 	unsigned int last_label;
 	struct list_head node;
 };
+
+/* A fifth of the instructions of pbtrace_hash(), for what is hashed in every sample. */
+static inline u64 pbt_hash_more(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * GOLDEN_RATIO_64;
+	return hash ^ hash >> 32;
+}
 
 /* In a source's setup and destroy. A profile with a sampling rate has user frames. */
 int pbt_profile_init(struct pbt_profile *profile, struct pbtrace_instance *instance,

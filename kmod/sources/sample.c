@@ -122,20 +122,18 @@ void pbt_sample_follow(struct pbt_control *control)
 /* "997", "997Hz" or "4 kHz". Returns 0 for anything else. */
 static unsigned int parse_rate(const char *text)
 {
-	unsigned long hz;
-	char *unit;
+	unsigned int hz = 0;
 
 	if (!*text)
 		return DEFAULT_HZ;
-	hz = simple_strtoul(text, &unit, 10);
-	if (hz > HZ_MAX || unit - text > 9)
-		return 0;
-	unit = skip_spaces(unit);
-	if (tolower(*unit) == 'k') {
+	for (; isdigit(*text) && hz <= HZ_MAX; text++)
+		hz = 10 * hz + *text - '0';
+	text = skip_spaces(text);
+	if (tolower(*text) == 'k') {
 		hz *= 1000;
-		unit++;
+		text++;
 	}
-	return hz <= HZ_MAX && (!*unit || !strcasecmp(unit, "hz")) ? hz : 0;
+	return hz <= HZ_MAX && (!*text || !strcasecmp(text, "hz")) ? hz : 0;
 }
 
 static void sampler_free(struct sampler *sampler)
@@ -181,7 +179,8 @@ static void sample_destroy(struct pbtrace_instance *instance)
 	sampler_free(sampler);
 }
 
-DEFINE_PBTRACE_SOURCE(pbt_sample_source,
+struct pbtrace_source pbt_sample_source = {
+	.enabled	= STATIC_KEY_FALSE_INIT,
 	.name		= "sample",
 	.description	= "Kernel and user stacks of whatever runs; sample=HZ sets the rate ("
 			  __stringify(DEFAULT_HZ) ")",
@@ -191,7 +190,8 @@ DEFINE_PBTRACE_SOURCE(pbt_sample_source,
 	.start		= sample_start,
 	.stop		= sample_stop,
 	.destroy	= sample_destroy,
-);
+	.create_state	= pbt_stack_create_state,
+};
 
 int pbt_sample_init(void)
 {

@@ -10,8 +10,22 @@
 #endif
 
 #include "core/intern.h"
+#include "core/thread.h"
 #include "core/track.h"
 #include "sources/stack.h"
+
+#define FRAME_ID_SIZE	3
+#define SAMPLE_MAX	64
+#define DEFINITION_MAX	(32 + (1 + FRAME_ID_SIZE) * (2 * PBT_STACK_DEPTH + 1))
+/* A thread's name, a reason for blocking, a stack and its sample. */
+#define EVENT_MAX	(PBT_THREAD_PACKET_MAX + 128 + DEFINITION_MAX + SAMPLE_MAX)
+
+/* A source's create_state: no event starts in a chunk that it might not fit. */
+int pbt_stack_create_state(struct pbtrace_writer *w)
+{
+	w->wanted = EVENT_MAX;
+	return 0;
+}
 
 /* It begins with pbtrace's own frames. */
 void pbt_stack_take_here(struct pbt_stack *stack)
@@ -63,40 +77,55 @@ void pbt_stack_take_interrupted(struct pbt_stack *stack, struct pt_regs *regs)
 static void define_stack(struct pbtrace_writer *w, struct pbt_profile *profile,
 			 const struct pbt_stack *stack, u64 id)
 {
-	struct pbtrace_message interned = pbtrace_begin(w, PF_PACKET_INTERNED_DATA);
-	struct pbtrace_message entry = pbtrace_begin(w, PF_INTERNED_CALLSTACKS);
+	/* Moving a stack back over its spare size bytes would cost more than they do. */
+	u8 *packet = pb_open(w->pos, PF_TRACE_PACKET, 2);
+	u8 *p = pb_put_uint_quick(packet, PF_PACKET_SEQUENCE_ID, profile->sequence);
+	u8 *interned = pb_open(p, PF_PACKET_INTERNED_DATA, 2);
+	u8 *entry = pb_open(interned, PF_INTERNED_CALLSTACKS, 2);
 
-	pbtrace_uint(w, PF_ENTRY_IID, id);
+	p = pb_put_varint_long(pb_put_tag(entry, PF_ENTRY_IID, PB_VARINT), id);
 	for (unsigned int i = stack->end; i-- > stack->first;)
-		pbtrace_uint(w, PF_CALLSTACK_FRAME, pbt_profile_frame_id(profile, stack->frames[i]));
-	pbtrace_end(w, entry);
-	pbtrace_end(w, interned);
+		p = pb_put_padded(pb_put_tag(p, PF_CALLSTACK_FRAME, PB_VARINT),
+				  pbt_profile_frame_id(profile, stack->frames[i]), FRAME_ID_SIZE);
+	pb_close(entry, p, 2);
+	pb_close(interned, p, 2);
+	pb_close(packet, p, 2);
+	w->pos = p;
 }
 
 /* A stack's id is its hash, so that writers on one sequence agree without asking each other. */
-void pbt_stack_write(struct pbtrace_writer *w, struct pbt_profile *profile,
-		     const struct pbt_stack *stack, enum pf_cpu_mode mode, u64 ns)
+static u64 intern_stack(struct pbtrace_writer *w, struct pbt_profile *profile,
+			const struct pbt_stack *stack)
 {
-	u64 id = pbtrace_hash(stack->frames + stack->first,
-			      (stack->end - stack->first) * sizeof(*stack->frames)) | 1;
-	struct pbtrace_message packet, sample;
+	u64 id = profile->seed;
 	bool first_use;
 
-	pbt_name_thread(w, current->pid);
-	packet = pbtrace_begin(w, PF_TRACE_PACKET);
-	pbtrace_uint(w, PF_PACKET_TIMESTAMP, ns);
-	pbtrace_uint(w, PF_PACKET_SEQUENCE_ID, profile->sequence);
-	pbtrace_uint(w, PF_PACKET_SEQUENCE_FLAGS, PF_STATE_NEEDED);
+	for (unsigned int i = stack->first; i < stack->end; i++)
+		id = pbt_hash_more(id, stack->frames[i]);
 	pbt_intern_lookup(w, PF_INTERNED_CALLSTACKS, id, &first_use);
 	if (first_use)
 		define_stack(w, profile, stack, id);
+	return id;
+}
 
-	sample = pbtrace_begin(w, PF_PACKET_PERF_SAMPLE);
-	pbtrace_uint(w, PF_SAMPLE_CPU, w->cpu);
-	pbtrace_uint(w, PF_SAMPLE_PID, current->tgid);
-	pbtrace_uint(w, PF_SAMPLE_TID, current->pid);
-	pbtrace_uint(w, PF_SAMPLE_CALLSTACK, id);
-	pbtrace_uint(w, PF_SAMPLE_MODE, mode);
-	pbtrace_end(w, sample);
-	pbtrace_end(w, packet);
+void pbt_stack_write(struct pbtrace_writer *w, struct pbt_profile *profile,
+		     const struct pbt_stack *stack, enum pf_cpu_mode mode, u64 ns)
+{
+	u64 id = intern_stack(w, profile, stack);
+	u8 *packet, *sample, *p;
+
+	pbt_name_thread(w, current->pid);
+	packet = pb_open(w->pos, PF_TRACE_PACKET, 1);
+	p = pb_put_uint_quick(packet, PF_PACKET_TIMESTAMP, ns);
+	p = pb_put_uint_quick(p, PF_PACKET_SEQUENCE_ID, profile->sequence);
+	p = pb_put_uint_quick(p, PF_PACKET_SEQUENCE_FLAGS, PF_STATE_NEEDED);
+	sample = pb_open(p, PF_PACKET_PERF_SAMPLE, 1);
+	p = pb_put_uint_quick(sample, PF_SAMPLE_CPU, w->cpu);
+	p = pb_put_uint_quick(p, PF_SAMPLE_PID, current->tgid);
+	p = pb_put_uint_quick(p, PF_SAMPLE_TID, current->pid);
+	p = pb_put_varint_long(pb_put_tag(p, PF_SAMPLE_CALLSTACK, PB_VARINT), id);
+	p = pb_put_uint_quick(p, PF_SAMPLE_MODE, mode);
+	pb_close(sample, p, 1);
+	pb_close(packet, p, 1);
+	w->pos = p;
 }

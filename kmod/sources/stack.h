@@ -25,6 +25,7 @@ static inline void pbt_stack_push(struct pbt_stack *stack, unsigned long frame)
 	stack->frames[stack->end++] = frame;
 }
 
+int pbt_stack_create_state(struct pbtrace_writer *w);
 void pbt_stack_take_here(struct pbt_stack *stack);
 void pbt_stack_take_interrupted(struct pbt_stack *stack, struct pt_regs *regs);
 void pbt_stack_write(struct pbtrace_writer *w, struct pbt_profile *profile,

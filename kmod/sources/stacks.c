@@ -42,8 +42,8 @@ static bool name_delivers(const char *name)
 	static const char *const prefixes[] = {
 		"__traceiter_", "__do_trace_", "perf_trace_", "do_perf_trace_", "perf_tp_event",
 		"perf_swevent_", "perf_syscall_", "__perf_event_overflow", "perf_event_overflow",
-		"kprobe_", "kretprobe_", "aggr_pre_handler", "opt_pre_handler", "optimized_callback",
-		"ftrace_", "0x",
+		"kprobe_", "kretprobe_", "aggr_pre_handler", "opt_pre_handler",
+		"optimized_callback", "ftrace_", "0x",
 	};
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(prefixes); i++)
@@ -237,7 +237,8 @@ static int stacks_setup(struct pbtrace_instance *instance)
 	INIT_LIST_HEAD(&stacks->watches);
 	stacks->globs = split_globs(instance->config);
 	if (stacks->globs)
-		err = check_globs(instance, stacks) ?: pbt_profile_init(&stacks->profile, instance, 0);
+		err = check_globs(instance, stacks) ?:
+		      pbt_profile_init(&stacks->profile, instance, 0);
 	if (err)
 		stacks_free(stacks);
 	else
@@ -254,11 +255,13 @@ static void stacks_destroy(struct pbtrace_instance *instance)
 	stacks_free(stacks);
 }
 
-DEFINE_PBTRACE_SOURCE(pbt_stacks_source,
+struct pbtrace_source pbt_stacks_source = {
+	.enabled	= STATIC_KEY_FALSE_INIT,
 	.name		= "stacks",
 	.description	= "A kernel stack with each recorded event; stacks=EVENTS narrows that",
 	.state_size	= sizeof(struct stacks_state),
 	.intern_slots	= PBT_STACK_INTERN_SLOTS,
 	.setup		= stacks_setup,
 	.destroy	= stacks_destroy,
-);
+	.create_state	= pbt_stack_create_state,
+};

@@ -17,25 +17,25 @@ struct frame_record {
 	unsigned long next, return_address;
 };
 
+/* With page faults disabled. A call to copy_from_user_nofault() would cost five times as much. */
+#define get_record(record, type, at) ({							\
+	const type __user *__at = (const type __user *)(at);				\
+											\
+	__access_ok(__at, 2 * sizeof(type)) && !__get_user((record)->next, __at) &&	\
+	!__get_user((record)->return_address, __at + 1);				\
+})
+
 #if defined(CONFIG_X86_64)
 static bool read_record(struct pt_regs *regs, unsigned long at, struct frame_record *record)
 {
-	u32 narrow[2];
-
-	if (user_64bit_mode(regs))
-		return !copy_from_user_nofault(record, (void __user *)at, sizeof(*record));
-	if (copy_from_user_nofault(narrow, (void __user *)at, sizeof(narrow)))
-		return false;
-	*record = (struct frame_record){ narrow[0], narrow[1] };
-	return true;
+	return user_64bit_mode(regs) ? get_record(record, u64, at) : get_record(record, u32, at);
 }
 
 #define vdso_of(mm) ((unsigned long)(mm)->context.vdso)
 #elif defined(CONFIG_ARM64)
 static bool read_record(struct pt_regs *regs, unsigned long at, struct frame_record *record)
 {
-	if (compat_user_mode(regs) ||
-	    copy_from_user_nofault(record, (void __user *)at, sizeof(*record)))
+	if (compat_user_mode(regs) || !get_record(record, u64, at))
 		return false;
 	/* The upper bits may hold a pointer authentication code. */
 	record->return_address &= TASK_SIZE_64 - 1;
@@ -103,6 +103,7 @@ static unsigned long frame_by_page(struct pbt_profile *profile, unsigned long ad
 	struct folio *folio;
 	struct page *page;
 	int file = -ENOENT;
+	pgoff_t index;
 
 	if (!get_user_page_fast_only(address & PAGE_MASK, 0, &page))
 		return frame;
@@ -110,9 +111,9 @@ static unsigned long frame_by_page(struct pbt_profile *profile, unsigned long ad
 	mapping = folio_test_anon(folio) ? NULL : READ_ONCE(folio->mapping);
 	if (mapping && READ_ONCE(mapping->host))
 		file = pbt_profile_find_file(profile, mapping->host);
+	index = folio->index + folio_page_idx(folio, page);
 	if (file >= 0)
-		frame = PBT_FILE_FRAME(file, (folio->index + folio_page_idx(folio, page)) * PAGE_SIZE +
-					     offset_in_page(address));
+		frame = PBT_FILE_FRAME(file, index * PAGE_SIZE + offset_in_page(address));
 	folio_put(folio);
 	return frame;
 }
@@ -174,7 +175,9 @@ void pbt_stack_add_user(struct pbt_stack *stack, struct pbt_profile *profile)
 	/* io_uring's workers have an address space, but have never run in it. */
 	if (!current->mm || (current->flags & PF_KTHREAD) || !instruction_pointer(regs))
 		return;
+	pagefault_disable();
 	push_addresses(stack, regs);
+	pagefault_enable();
 
 	locked = try_lock_mappings();
 	for (unsigned int i = from; i < stack->end; i++) {

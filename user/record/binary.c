@@ -104,7 +104,8 @@ static void load_functions(struct binary *binary, Dwfl_Module *module)
 				address, symbol.st_size, must(strndup(name, FUNCTION_NAME_MAX))
 			};
 	}
-	qsort(binary->functions, binary->nr_functions, sizeof(*binary->functions), compare_functions);
+	qsort(binary->functions, binary->nr_functions, sizeof(*binary->functions),
+	      compare_functions);
 }
 
 static void load_module(struct binary *binary, Dwfl_Module *module)

@@ -277,8 +277,10 @@ static void enable_stacks(struct choice *choice)
 		append(&setting, " ", name);
 		free(name);
 	}
+	/* The bare name also covers events that are turned on later, so it is a last resort. */
 	if (setting)
-		session_set(choice->session, "set_event", all ? "stacks" : setting);
+		session_set(choice->session, "set_event",
+			    all && strlen(setting) >= PBTRACE_VALUE_MAX ? "stacks" : setting);
 	free(setting);
 }
 
