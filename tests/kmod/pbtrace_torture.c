@@ -16,11 +16,7 @@
 #include <pbtrace/source.h>
 #include <trace/events/power.h>
 
-#ifdef CONFIG_X86
-#include <asm/apic.h>
-#include <asm/nmi.h>
-#endif
-
+#include "nmi.h"
 #include "torture.h"
 
 #define BATCH 256
@@ -31,7 +27,6 @@ struct torture_cpu {
 	u32 number;
 	unsigned long written[CONTEXTS];
 	unsigned int deepest;
-	bool nmi_sent;
 	struct tasklet_struct softirq;
 	struct irq_work own_irq;
 	call_single_data_t foreign_irq;
@@ -47,15 +42,6 @@ module_param(pause_us, uint, 0644);
 MODULE_PARM_DESC(pause_us, "Sleep between batches of " __stringify(BATCH) " events");
 
 static DEFINE_PBTRACE_SOURCE(torture, .name = "torture");
-
-/* With preemption disabled, which keeps @cpu online. */
-static void send_nmi(unsigned int cpu)
-{
-#ifdef CONFIG_X86
-	if (cpu_active(cpu) && !xchg(&per_cpu(cpus.nmi_sent, cpu), true))
-		apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
-#endif
-}
 
 /* A CPU that is going down would leave the work pending. */
 static bool may_raise(void)
@@ -209,38 +195,10 @@ static int counts_get(char *text, const struct kernel_param *param)
 static const struct kernel_param_ops counts_ops = { .get = counts_get };
 module_param_cb(counts, &counts_ops, NULL, 0400);
 
-#ifdef CONFIG_X86
-static int in_nmi_handler(unsigned int type, struct pt_regs *regs)
+static void in_nmi_handler(void)
 {
 	write_events(IN_NMI, 2);
-	WRITE_ONCE(*this_cpu_ptr(&cpus.nmi_sent), false);
-	return NMI_HANDLED;
 }
-
-static int nmi_start(void)
-{
-	return register_nmi_handler(NMI_LOCAL, in_nmi_handler, 0, "torture");
-}
-
-static void nmi_stop(void)
-{
-	unsigned int cpu;
-
-	for_each_online_cpu(cpu)
-		while (READ_ONCE(per_cpu(cpus.nmi_sent, cpu)))
-			fsleep(1000);
-	unregister_nmi_handler(NMI_LOCAL, "torture");
-}
-#else
-static int nmi_start(void)
-{
-	return 0;
-}
-
-static void nmi_stop(void)
-{
-}
-#endif
 
 static int __init torture_init(void)
 {
@@ -255,7 +213,7 @@ static int __init torture_init(void)
 		state->own_irq = IRQ_WORK_INIT_HARD(in_own_irq);
 		INIT_CSD(&state->foreign_irq, in_any_irq, NULL);
 	}
-	err = nmi_start();
+	err = nmi_start(in_nmi_handler);
 	if (err)
 		return err;
 	err = pbtrace_register(&torture);
