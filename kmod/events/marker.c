@@ -32,19 +32,19 @@ struct mark {
 
 static struct pbt_event mark_event;
 
-/* "-12" or "1.5" */
-static bool is_number(const char *at, const char *end, bool fractional)
+/* One that fits 64 bits. Perfetto takes any other value for an error. */
+static bool is_integer(const char *at, const char *end)
 {
+	static const char largest[] = "9223372036854775807";
+	const long digits_max = sizeof(largest) - 1;
+
 	at += at < end && *at == '-';
-	if (at == end || end - at > 18 || !isdigit(*at))
+	if (at == end || end - at > digits_max ||
+	    (end - at == digits_max && memcmp(at, largest, digits_max) > 0))
 		return false;
-	for (; at < end; at++) {
-		if (*at == '.' && fractional)
-			fractional = false;
-		else if (!isdigit(*at))
-			return false;
-	}
-	return true;
+	while (at < end && isdigit(*at))
+		at++;
+	return at == end;
 }
 
 /* What follows the pid, if the text is in one of atrace's forms; otherwise NULL. */
@@ -68,7 +68,7 @@ static char *atrace_rest(char *text, char *end)
 	if (!bar || !strchr("CSF", *text))
 		return NULL;
 	end = memchr(bar + 1, '|', end - bar - 1) ?: end;
-	return is_number(bar + 1, end, *text == 'C') ? rest : NULL;
+	return is_integer(bar + 1, end) ? rest : NULL;
 }
 
 /*
@@ -87,9 +87,10 @@ static struct pbt_span mark_compose(struct mark *mark, size_t length)
 		type = 'I';
 		if (end == mark->text)
 			*end++ = ' ';
-		/* Perfetto refuses a name that starts with its separator. */
-		if (mark->text[0] == '|')
-			mark->text[0] = '!';
+		/* Perfetto would end the name at its separator. */
+		for (char *at = mark->text; at < end; at++)
+			if (*at == '|')
+				*at = '!';
 		start = mark->text - 1;
 		*start = '|';
 	}

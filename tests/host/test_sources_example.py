@@ -52,8 +52,8 @@ class Marks(sources.SourceTest):
 
     def test_atrace_forms(self) -> None:
         pid = self.write_marks("B|1|outer\n", "B||inner", "I|1|instant", "E", "E|1|outer\n",
-                               "B|1|again", "E|1", "C|1|level|-12", "C|1|level|1.5\n",
-                               "S|1|async|7", "F|1|async|7")
+                               "B|1|again", "E|1", "C|1|level|-12", "C|1|level|15\n",
+                               f"S|1|async|{2**63 - 1}", f"F|1|async|{2**63 - 1}")
         trace = self.clean_trace()
         self.assertEqual(trace.query("select name, depth, dur > 0 from slice order by ts"), [
             ("outer", 0, 1), ("inner", 1, 1), ("instant", 2, 0), ("again", 0, 1), ("async", 0, 1)])
@@ -61,14 +61,15 @@ class Marks(sources.SourceTest):
         self.assertEqual(trace.query("""
             select pid, value from counter join process_counter_track track on track.id = track_id
             join process using (upid) where track.name = 'level' order by ts"""),
-            [(pid, -12), (pid, 1.5)])
+            [(pid, -12), (pid, 15)])
 
     def test_anything_else_is_an_instant(self) -> None:
         plain = ["hello world", "B", "B|", "B|1|", "B|name", "C|1|level|many", "C|1|level", "Eh",
-                 "S|1|async|1.5", "a|b|c", "two\nlines", "ü", "x" * 200, "y" * 201, "z" * 1000]
-        self.write_marks(*plain, "ends\r\n", "\n", "|bar")
+                 f"S|1|async|{2**63}", "C|1|level|1.5", "a|b|c", "|bar",
+                 "two\nlines", "ü", "x" * 200, "y" * 201, "z" * 1000]
+        self.write_marks(*plain, "ends\r\n", "\n")
         self.assertEqual(self.clean_trace().query("select name, dur from slice order by ts"),
-                         [(name, 0) for name in (*plain, "ends", " ", "!bar")])
+                         [(name.replace("|", "!"), 0) for name in (*plain, "ends", " ")])
 
     def test_the_command_reaches_every_session(self) -> None:
         self.guest.check(f"""
