@@ -22,15 +22,21 @@
 #define KERNEL_FRAME_BITS	16
 #define ALL_FRAME_BITS		18
 #define FILE_BITS		13
-
-/* A label is its own id, and any other frame's is its slot from here on. All fit 21 bits. */
-#define FIRST_FRAME_ID		BIT(20)
+#define FUNCTION_BITS		12
+/* Addresses this close share a place in the cache of functions. */
+#define FUNCTION_GRAIN		128
 
 enum { KERNEL_MAPPING = 1, LABEL_MAPPING, FIRST_FILE_MAPPING };
 
 struct pbt_new_file {
 	struct file *file;	/* held until its path is known */
 	pid_t pid;
+};
+
+struct pbt_function {
+	unsigned long start;
+	u32 size;
+	u32 name_id;
 };
 
 /* Guards the list, the taking side of each profile's sets, and the buffers. */
@@ -103,17 +109,18 @@ static int define_mapping(struct pbt_profile *profile, u32 id, const char *path,
 	return end_definition(profile, &d);
 }
 
-static int define_frame(struct pbt_profile *profile, u32 id, u32 mapping, u64 address,
+/* @function is 0 or the id of a name; if that is new, @name is its text. */
+static int define_frame(struct pbt_profile *profile, u32 id, u32 mapping, u64 address, u32 function,
 			const char *name)
 {
 	struct definition d = begin_definition(profile->sequence);
 	u8 *frame;
 
 	if (name)
-		add_text(&d.b, PF_INTERNED_FUNCTION_NAMES, id, name);
+		add_text(&d.b, PF_INTERNED_FUNCTION_NAMES, function, name);
 	frame = begin_entry(&d.b, PF_INTERNED_FRAMES, id);
-	if (name)
-		pb_add_uint(&d.b, PF_FRAME_FUNCTION, id);
+	if (function)
+		pb_add_uint(&d.b, PF_FRAME_FUNCTION, function);
 	pb_add_uint(&d.b, PF_FRAME_MAPPING, mapping);
 	pb_add_uint(&d.b, PF_FRAME_ADDRESS, address);
 	pb_end(&d.b, frame);
@@ -149,24 +156,52 @@ static int take_file(unsigned int slot, void *data)
 	return err;
 }
 
+/* Leaves the name in text_buffer, and returns the function's bounds; empty if it has none. */
+static struct pbt_function look_up(unsigned long address, u32 id)
+{
+	unsigned int offset, size;
+	int length;
+	char *plus;
+
+	sprint_symbol(text_buffer, address);
+	plus = strchr(text_buffer, '+');
+	if (!plus || sscanf(plus, "+%x/%x%n", &offset, &size, &length) != 2)
+		return (struct pbt_function){};
+	memmove(plus, plus + length, strlen(plus + length) + 1);
+	return (struct pbt_function){ address - offset, size, id };
+}
+
+/* A lookup takes thousands of instructions, and most new addresses are in a known function. */
+static int define_kernel_frame(struct pbt_profile *profile, u32 id, unsigned long frame)
+{
+	unsigned int place = hash_long(frame / FUNCTION_GRAIN, FUNCTION_BITS);
+	struct pbt_function function = profile->functions[place];
+	int err;
+
+	if (frame - function.start < function.size && !profile->names_symbols)
+		return define_frame(profile, id, KERNEL_MAPPING, frame, function.name_id, NULL);
+	function = look_up(frame, id);
+	err = define_frame(profile, id, KERNEL_MAPPING, frame, id, text_buffer);
+	if (!err)
+		profile->functions[place] = function;
+	if (!err && profile->names_symbols)
+		err = define_symbol(profile, lower_32_bits(frame), text_buffer);
+	return err;
+}
+
 static int take_frame(unsigned int slot, void *data)
 {
 	struct pbt_profile *profile = data;
 	unsigned long frame = profile->frames.keys[slot];
-	u32 id = FIRST_FRAME_ID + slot;
-	int err;
+	u32 id = PBT_FIRST_FRAME_ID + slot;
 
+	if ((long)frame < 0)
+		return unless_full(define_kernel_frame(profile, id, frame));
 	/* A reader learns of a file before it meets a frame in it. */
-	if ((long)frame > 0)
-		return pbt_set_take(&profile->files, take_file, profile) ?:
-		       unless_full(define_frame(profile, id,
-						FIRST_FILE_MAPPING + (frame >> PBT_OFFSET_BITS) - 1,
-						frame & (BIT(PBT_OFFSET_BITS) - 1), NULL));
-	sprint_symbol_no_offset(text_buffer, frame);
-	err = define_frame(profile, id, KERNEL_MAPPING, frame, text_buffer);
-	if (!err && profile->names_symbols)
-		err = define_symbol(profile, lower_32_bits(frame), text_buffer);
-	return unless_full(err);
+	return pbt_set_take(&profile->files, take_file, profile) ?:
+	       unless_full(define_frame(profile, id,
+					FIRST_FILE_MAPPING + (frame >> PBT_OFFSET_BITS) - 1,
+					frame & (BIT(PBT_OFFSET_BITS) - 1), 0, NULL));
 }
 
 static int define_new(struct pbt_profile *profile)
@@ -196,14 +231,14 @@ static void let_files_go(struct work_struct *work)
 
 static DECLARE_WORK(files_work, let_files_go);
 
-u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame)
+u32 __pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame)
 {
 	int slot;
 
-	if (frame < FIRST_FRAME_ID)
+	if (frame < PBT_FIRST_FRAME_ID)
 		return frame;
 	slot = pbt_set_add(&profile->frames, frame);
-	return slot < 0 ? PBT_FRAME_NO_ROOM : FIRST_FRAME_ID + slot;
+	return slot < 0 ? PBT_FRAME_NO_ROOM : PBT_FIRST_FRAME_ID + slot;
 }
 
 /* Not its address, which a later inode may get. A program that is rebuilt differs too. */
@@ -242,8 +277,8 @@ long pbt_profile_label(struct pbt_profile *profile, const char *text)
 	int err = -ENOSPC;
 
 	mutex_lock(&naming_lock);
-	if (id < FIRST_FRAME_ID)
-		err = define_frame(profile, id, LABEL_MAPPING, id, text);
+	if (id < PBT_FIRST_FRAME_ID)
+		err = define_frame(profile, id, LABEL_MAPPING, id, id, text);
 	mutex_unlock(&naming_lock);
 	if (err)
 		return err;
@@ -284,13 +319,16 @@ static int define_beginning(struct pbt_profile *profile, const char *name, unsig
 		  define_mapping(profile, LABEL_MAPPING, "[label]", NULL);
 
 	for (u32 id = 1; !err && id < PBT_FIXED_LABELS; id++)
-		err = define_frame(profile, id, LABEL_MAPPING, id, labels[id]);
+		err = define_frame(profile, id, LABEL_MAPPING, id, id, labels[id]);
 	profile->last_label = PBT_FIXED_LABELS - 1;
 	return err;
 }
 
 static int allocate_tables(struct pbt_profile *profile, bool with_files)
 {
+	profile->functions = kvcalloc(BIT(FUNCTION_BITS), sizeof(*profile->functions), GFP_KERNEL);
+	if (!profile->functions)
+		return -ENOMEM;
 	if (!with_files)
 		return pbt_set_init(&profile->frames, KERNEL_FRAME_BITS);
 	profile->new_files = kvcalloc(BIT(FILE_BITS), sizeof(*profile->new_files), GFP_KERNEL);
@@ -306,6 +344,7 @@ static void free_tables(struct pbt_profile *profile)
 		if (profile->new_files[slot].file)
 			fput(profile->new_files[slot].file);
 	kvfree(profile->new_files);
+	kvfree(profile->functions);
 	pbt_set_destroy(&profile->files);
 	pbt_set_destroy(&profile->frames);
 }
@@ -341,8 +380,14 @@ void pbt_profile_destroy(struct pbt_profile *profile)
 
 static int module_changes(struct notifier_block *block, unsigned long state, void *module)
 {
-	if (state != MODULE_STATE_COMING)
-		pbt_profiles_define();
+	struct pbt_profile *profile;
+
+	/* Code that goes is named first, and new code may come where it was. */
+	pbt_profiles_define();
+	mutex_lock(&naming_lock);
+	list_for_each_entry(profile, &profiles, node)
+		memset(profile->functions, 0, sizeof(*profile->functions) << FUNCTION_BITS);
+	mutex_unlock(&naming_lock);
 	return NOTIFY_OK;
 }
 

@@ -29,6 +29,9 @@ enum {
 	PBT_FIXED_LABELS,
 };
 
+/* A label is its own id, and any other frame's is its slot from here on. All fit 21 bits. */
+#define PBT_FIRST_FRAME_ID BIT(20)
+
 struct pbt_profile {
 	struct pbt_control *control;
 	bool names_symbols;	/* a kernel frame's low half is also a kernel symbol's id */
@@ -38,6 +41,7 @@ struct pbt_profile {
 	u32 sequence;
 	struct pbt_set frames, files;
 	struct pbt_new_file *new_files;	/* by slot */
+	struct pbt_function *functions;	/* some that have been named, by address */
 	unsigned int last_label;
 	struct list_head node;
 };
@@ -56,9 +60,18 @@ void pbt_profile_destroy(struct pbt_profile *profile);
 long pbt_profile_label(struct pbt_profile *profile, const char *text);
 
 /* With preemption disabled. The last two not in an NMI or under a scheduler lock. */
-u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame);
+u32 __pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame);
 int pbt_profile_add_file(struct pbt_profile *profile, struct file *file);
 int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode);
+
+static __always_inline u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame)
+{
+	unsigned int slot = hash_long(frame, profile->frames.bits);
+
+	if (likely(READ_ONCE(profile->frames.keys[slot]) == frame))
+		return PBT_FIRST_FRAME_ID + slot;
+	return __pbt_profile_frame_id(profile, frame);
+}
 
 int pbt_profiles_define(void);
 int pbt_profiles_init(void);

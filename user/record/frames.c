@@ -85,17 +85,16 @@ static bool rewrite_mapping(struct pb_buffer *b, __u64 sequence, struct pb_span 
 	return true;
 }
 
-static bool rewrite_frame(struct pb_buffer *b, __u64 sequence, struct pb_span interned)
+static bool rewrite_frame(struct pb_buffer *b, __u64 sequence, struct pb_span frame)
 {
-	struct pb_span frame = field_of(interned, PF_INTERNED_FRAMES).bytes;
-	__u64 id = field_of(frame, PF_ENTRY_IID).value, address;
-	__u64 mapping = field_of(frame, PF_FRAME_MAPPING).value;
+	__u64 mapping = field_of(frame, PF_FRAME_MAPPING).value, id, address;
 	const struct binary *binary = map_get(&binaries, sequence << 32 | mapping);
 	const char *name;
 	__u8 *entry;
 
 	if (!binary)
 		return false;
+	id = field_of(frame, PF_ENTRY_IID).value;
 	address = binary_address(binary, field_of(frame, PF_FRAME_ADDRESS).value);
 	name = binary_function(binary, address);
 	if (name)
@@ -115,11 +114,13 @@ static bool rewrite_packet(struct pb_buffer *b, struct pb_span packet)
 {
 	struct pb_span interned = field_of(packet, PF_PACKET_INTERNED_DATA).bytes;
 	__u32 sequence = field_of(packet, PF_PACKET_SEQUENCE_ID).value;
+	struct pb_field frame = field_of(interned, PF_INTERNED_FRAMES);
 	__u8 *outer = pb_begin(b, PF_TRACE_PACKET), *inner;
 
 	pb_add_uint(b, PF_PACKET_SEQUENCE_ID, sequence);
 	inner = pb_begin(b, PF_PACKET_INTERNED_DATA);
-	if (!rewrite_mapping(b, sequence, interned) && !rewrite_frame(b, sequence, interned))
+	if (frame.number ? !rewrite_frame(b, sequence, frame.bytes) :
+			   !rewrite_mapping(b, sequence, interned))
 		return false;
 	pb_end(b, inner);
 	pb_end(b, outer);
