@@ -15,6 +15,11 @@
 #define DKMS_PATH "/var/lib/dkms"
 #define MODPROBE "LC_ALL=C /sbin/modprobe "
 
+#define SIGNED_ONLY "this kernel loads only signed modules"
+#define ENROLL "run 'mokutil --import " DKMS_PATH "/mok.pub', and reboot to enroll that key"
+#define LOCKDOWN "kernel lockdown is set to confidentiality, which forbids tracing; " \
+		 "boot with lockdown=integrity"
+
 static char *read_stream(FILE *from)
 {
 	size_t capacity = 0;
@@ -75,66 +80,75 @@ static const char *why_not_installed(void)
 {
 	bool has_source = exists(DKMS_PATH "/pbtrace"), has_headers;
 	struct utsname system;
+	const char *release = system.release;
 
 	uname(&system);
-	has_headers = exists(format_text("/lib/modules/%s/build", system.release));
+	has_headers = exists(format_text("/lib/modules/%s/build", release));
 	if (has_source && has_headers)
-		return format_text("DKMS has not built it for Linux %s; run 'dkms autoinstall'",
-				   system.release);
+		return format_text("DKMS has not built it for %s; run 'dkms autoinstall'", release);
 	if (has_source)
-		return format_text("DKMS cannot build it without this kernel's headers; install linux-headers-%s",
-				   system.release);
-	return format_text("it is not installed for Linux %s; install %spbtrace-dkms, run 'make install', or run 'insmod pbtrace.ko'",
-			   system.release,
-			   has_headers ? "" : format_text("linux-headers-%s and ", system.release));
+		return format_text("DKMS lacks this kernel's headers; install linux-headers-%s",
+				   release);
+	return format_text("it is not installed for Linux %s; install %spbtrace-dkms, %s", release,
+			   has_headers ? "" : format_text("linux-headers-%s and ", release),
+			   "run 'make install', or run 'insmod pbtrace.ko'");
+}
+
+static const char *how_to_sign(void)
+{
+	return exists(DKMS_PATH "/mok.pub") ? ENROLL : "have pbtrace-dkms sign it, " ENROLL;
 }
 
 static const char *why_not_loaded(const char *said)
 {
-	const char *enroll = "run 'mokutil --import " DKMS_PATH "/mok.pub', and reboot to enroll that key";
 	bool needs_signature = locked_down("[integrity]") ||
 			       file_says("/sys/module/module/parameters/sig_enforce", "Y");
+	bool absent = strstr(said, "not found") || strstr(said, "No such file");
 	bool denied = strstr(said, "not permitted");
 
 	if (file_says("/proc/sys/kernel/modules_disabled", "1"))
 		return "kernel.modules_disabled forbids that until the next boot";
-	if (strstr(said, "not found") || strstr(said, "No such file"))
-		return needs_signature ?
-		       format_text("%s; this kernel loads only signed modules, so once DKMS has signed it, %s",
-				   why_not_installed(), enroll) : why_not_installed();
+	if (absent && needs_signature)
+		return format_text("%s; " SIGNED_ONLY ": %s", why_not_installed(), how_to_sign());
+	if (absent)
+		return why_not_installed();
 	if (strcasestr(said, "key") || (denied && needs_signature))
-		return exists(DKMS_PATH "/mok.pub") ?
-		       format_text("this kernel does not trust its signature; %s", enroll) :
-		       "this kernel loads only signed modules; install pbtrace-dkms, which signs it, or give 'make install' SIGN_KEY and SIGN_CERT";
+		return format_text(SIGNED_ONLY "; %s", how_to_sign());
 	if (denied)
-		return "this process may not load modules; run 'modprobe pbtrace' as root on the host";
-	return format_text("dmesg may say why loading failed (%.*s)", (int)strcspn(said, "\n"), said);
+		return "this process may not load modules; run 'modprobe pbtrace' on the host";
+	return format_text("dmesg may say why (%.*s)", (int)strcspn(said, "\n"), said);
+}
+
+static const char *why_not_opened(void)
+{
+	if (geteuid())
+		return "tracing needs root; run this with sudo";
+	if (errno == EACCES)
+		return "tracing needs root with CAP_SYS_ADMIN; in a container, add that right";
+	if (errno == EPERM)
+		return LOCKDOWN ", or allow the device if this is a container";
+	if (exists(SESSIONS_PATH))
+		return format_text("the module is loaded but %s cannot be opened (%m); %s",
+				   DEVICE_PATH, "in a container, pass that device in");
+	return NULL;
 }
 
 const char *module_open(int *fd, bool may_load)
 {
-	const char *lockdown =
-		"kernel lockdown is set to confidentiality, which forbids tracing; boot with lockdown=integrity";
+	const char *obstacle, *said;
 
 	if (locked_down("[confidentiality]"))
-		return lockdown;
+		return LOCKDOWN;
 	*fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC);
 	if (*fd >= 0)
 		return NULL;
-	if (geteuid())
-		return "tracing needs root; run this with sudo";
-	if (errno == EACCES)
-		return "tracing needs root with CAP_SYS_ADMIN; run this on the host or in a privileged container";
-	if (errno == EPERM)
-		return format_text("%s, or allow the device if this is a container", lockdown);
-	if (exists(SESSIONS_PATH))
-		return format_text("the module is loaded but %s cannot be opened (%m); in a container, pass that device in",
-				   DEVICE_PATH);
-
-	char *said = modprobe(may_load);
-
+	obstacle = why_not_opened();
+	if (obstacle)
+		return obstacle;
+	said = modprobe(may_load);
 	if (said)
 		return format_text("the module is not loaded, and %s", why_not_loaded(said));
-	return may_load ? module_open(fd, false) :
-			  "the module is not loaded; 'pbtrace record' or 'modprobe pbtrace' loads it";
+	if (may_load)
+		return module_open(fd, false);
+	return "the module is not loaded; 'pbtrace record' or 'modprobe pbtrace' loads it";
 }
