@@ -42,11 +42,12 @@ pbt-feature = if printf '$(pound)include <linux/$(1)>\nvoid *pbt_feature = $(2);
 quiet_cmd_pbt_features = CHECK   $@
       cmd_pbt_features = { \
 	$(call pbt-feature,mm.h,vm_flags_mod,VM_FLAGS_MOD) \
+	$(call pbt-feature,hex.h,bin2hex,HEX_H) \
 	$(call pbt-feature,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) } >$@
 
 $(obj)/features.h: $(src)/kmod/compat.h $(objtree)/Module.symvers
 	$(call cmd,pbt_features)
-$(addprefix $(obj)/kmod/,core/ring.o events/route/general.o sources/sample.o): $(obj)/features.h
+$(pbt-sources:$(src)/%.c=$(obj)/%.o): | $(obj)/features.h
 
 quiet_cmd_pbt_choose = CHOOSE  $@
       cmd_pbt_choose = LD='$(LD) $(KBUILD_LDFLAGS)' NM='$(NM)' OBJDUMP='$(OBJDUMP)' \

@@ -8,6 +8,10 @@
 
 #include "features.h"
 
+#ifdef PBT_HAVE_HEX_H
+#include <linux/hex.h>
+#endif
+
 static inline void pbt_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
 {
 #ifdef PBT_HAVE_VM_FLAGS_MOD

@@ -4,10 +4,8 @@
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/uaccess.h>
-#if __has_include(<linux/hex.h>)
-#include <linux/hex.h>
-#endif
 
+#include "compat.h"
 #include "events/format/text.h"
 #include "events/format/value.h"
 
