@@ -31,6 +31,9 @@ pbt-hot := $(call cc-option,-ftrivial-auto-var-init=uninitialized) -fno-stack-pr
 $(foreach object,$(pbt-group-objects),$(eval CFLAGS_$(object) += $(pbt-hot) -g0))
 CFLAGS_kmod/events/marker.o += $(call cc-option,-ftrivial-auto-var-init=uninitialized)
 
+# A test module finds its own trace header there.
+CFLAGS_tests/kmod/test_events.o += -I$(src)/tests/kmod
+
 # Searched before the kernel's own headers.
 NOSTDINC_FLAGS += -I$(src)/kmod/events/route/shadow
 

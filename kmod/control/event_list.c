@@ -124,7 +124,8 @@ int pbt_filter_list_store(struct pbt_control *control, char *text)
 	if (!name)
 		return pbt_refuse(&control->session, -EINVAL,
 				  "expected GROUP:EVENT and then its filter, not '%.64s'", group);
-	return pbt_selection_filter(&control->selection, group, name, text ? skip_spaces(text) : "");
+	return pbt_selection_filter(&control->selection, group, name,
+				    text ? skip_spaces(text) : "");
 }
 
 /* A sysfs file is one page, so a long list ends in "...". */
@@ -167,6 +168,7 @@ int pbt_filter_list_show(struct pbt_control *control, char *to)
 	list_for_each_entry(sub, &control->selection.subs, in_selection)
 		if (!sub->observe && rcu_access_pointer(sub->filter))
 			add_line(to, &length, "%s:%s %s\n", sub->event->format.group,
-				 sub->event->format.name, pbt_config_dereference(sub->filter)->source);
+				 sub->event->format.name,
+				 pbt_config_dereference(sub->filter)->source);
 	return length;
 }

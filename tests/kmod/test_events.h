@@ -55,7 +55,8 @@ TRACE_EVENT(test_arrays, TP_PROTO(const s32 *values, int count, const unsigned l
 	    TP_ARGS(values, count, bits),
 	    TP_STRUCT__entry(__array(s32, signeds, 3) __array(u32, unsigneds, 3)
 			     __array(u8, bytes, 5) __field_struct(uuid_t, whole)
-			     __dynamic_array(int, ints, count) __dynamic_array(u16, halves, 2 * count)
+			     __dynamic_array(int, ints, count)
+			     __dynamic_array(u16, halves, 2 * count)
 			     __bitmask(bits, 128) __bitmask(cpus, 64)),
 	    TP_fast_assign(memcpy(__entry->signeds, values, 12);
 			   memcpy(__entry->unsigneds, values, 12);
@@ -84,6 +85,6 @@ TRACE_EVENT(test_wide, TP_PROTO(int sign), TP_ARGS(sign),
 #endif
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH ../tests/kmod
+#define TRACE_INCLUDE_PATH .
 /* Kbuild hides the usual spelling, for the sake of the compiled probes. */
 #include <linux/../trace/define_trace.h>

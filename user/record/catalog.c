@@ -37,7 +37,7 @@ void catalog_load(struct catalog *catalog)
 
 	*catalog = (struct catalog){};
 	if (!list)
-		die("cannot read the kernel's list of events (%m); that needs root, and tracefs on /sys/kernel/tracing");
+		die("cannot list events (%m); that needs root, and tracefs on /sys/kernel/tracing");
 	while ((line = strsep(&list, "\n"))) {
 		char *group = strsep(&line, ":");
 
@@ -120,8 +120,9 @@ static __noreturn void die_unknown(const struct catalog *catalog, const char *pa
 
 	for (const struct entry *e = catalog->entries; e < catalog->entries + catalog->count; e++) {
 		/* The right name in the wrong group is the likeliest slip. */
-		suggest(best, 2 * distance(name ?: group, e->name) + (name && !matches(group, e->group)),
-			e->group, e->name);
+		bool elsewhere = name && !matches(group, e->group);
+
+		suggest(best, 2 * distance(name ?: group, e->name) + elsewhere, e->group, e->name);
 		if (e->kind == ENTRY_EVENT && (!name || !strcmp(name, "*")))
 			suggest(best, 2 * distance(group, e->group), e->group, "");
 	}

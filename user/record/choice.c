@@ -14,10 +14,11 @@
 #define PICKS_MAX	65536
 #define SYSCALLS_MAX	1024
 
-static const char default_events[] =
-	"sched_switch,sched_waking,sched_wakeup_new,sched_process_fork,sched_process_exec,"
-	"sched_process_exit,irq_handler_*,softirq_entry,softirq_exit,cpu_idle,cpu_frequency,"
-	"workqueue_execute_*";
+static const char *const default_events[] = {
+	"sched_switch", "sched_waking", "sched_wakeup_new", "sched_process_fork",
+	"sched_process_exec", "sched_process_exit", "irq_handler_*", "softirq_entry",
+	"softirq_exit", "cpu_idle", "cpu_frequency", "workqueue_execute_*",
+};
 
 /* What was asked of one entry of the catalog. */
 struct pick {
@@ -61,7 +62,8 @@ static void pick_word(struct choice *choice, char *word, bool optional)
 		struct pick *pick = &choice->picks[found[i]];
 
 		if (config && entry->kind != ENTRY_SOURCE)
-			die_usage("only a data source takes '=%s'; to filter %s, use -f", config, pattern);
+			die_usage("only a data source takes '=%s'; to filter %s, use -f",
+				  config, pattern);
 		pick->chosen = chosen;
 		pick->named |= count == 1;
 		pick->list = choice->nr_lists;
@@ -185,7 +187,8 @@ static void filter_list(struct choice *choice, unsigned int list, const char *fi
 	if (!tried)
 		die_usage("-f '%s' follows no kernel event that it could apply to", filter);
 	if (!applied && (switches == SIZE_MAX || !add_filter(choice, switches, filter, NULL)))
-		die_usage("%s ('pbtrace list EVENT' shows the fields)", session_error(choice->session));
+		die_usage("%s ('pbtrace list EVENT' shows the fields)",
+			  session_error(choice->session));
 }
 
 /* Calls that were chosen, or left out, by name are raw_syscalls under a filter. */
@@ -201,7 +204,7 @@ static void filter_syscalls(struct choice *choice)
 		if (!test || !is_raw_syscall(choice, i))
 			continue;
 		if (try_filter(choice, i, test))
-			die_usage("too many system calls are named; -e raw_syscalls records them all");
+			die_usage("too many system calls by name; -e raw_syscalls takes all");
 		add_filter(choice, i, test, NULL);
 		pick->chosen = true;
 	}
@@ -236,7 +239,8 @@ static char *enable_picks(struct choice *choice)
 		free(name);
 	}
 	if (!enabled)
-		die("%s", unattached ? session_error(choice->session) : "no event is left to record");
+		die("%s", unattached ? session_error(choice->session) :
+				       "no event is left to record");
 	return unattached;
 }
 
@@ -247,7 +251,8 @@ static void pick_stacks(struct choice *choice, unsigned int list)
 	size_t picked = 0;
 
 	for (size_t i = 0; i < choice->catalog.count; i++) {
-		bool applies = is_filterable(choice, i, list) || (calls && is_raw_syscall(choice, i));
+		bool applies = is_filterable(choice, i, list) ||
+			       (calls && is_raw_syscall(choice, i));
 
 		choice->picks[i].stacks |= applies;
 		picked += applies;
@@ -341,7 +346,8 @@ char *choose(struct session *session, const struct request *requests, size_t cou
 			pick_stacks(&choice, choice.nr_lists);
 	}
 	if (!choice.nr_lists)
-		pick_list(&choice, default_events, true);
+		for (size_t i = 0; i < ARRAY_SIZE(default_events); i++)
+			pick_list(&choice, default_events[i], true);
 	for (const struct request *r = requests; r < end && r->kind != REQUEST_EVENTS; r++) {
 		if (r->kind == REQUEST_FILTER)
 			filter_list(&choice, 0, r->text);

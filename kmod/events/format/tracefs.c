@@ -102,7 +102,10 @@ static int parse_field(char *line, bool user_pointers, struct pbt_field *field)
 		bracket = strchr(declaration, '[');
 		if (!bracket)
 			return -EBADMSG;
-		length = simple_strtoul(bracket + 1, NULL, 0);
+		rest[-1] = '\0';
+		/* Older kernels may print an expression. */
+		if (kstrtouint(bracket + 1, 0, &length))
+			length = 0;
 		*bracket = '\0';
 	}
 	name = strrchr(declaration, ' ');
@@ -111,8 +114,8 @@ static int parse_field(char *line, bool user_pointers, struct pbt_field *field)
 	*name++ = '\0';
 
 	snprintf(type, sizeof(type), "%s%s", declaration, bracket ? "[]" : "");
-	*field = pbt_field(type, name, offset, size, length ? size / length : pbt_element_size(type),
-			   is_signed);
+	*field = pbt_field(type, name, offset, size,
+			   length ? size / length : pbt_element_size(type), is_signed);
 	if (user_pointers && field->kind == PBT_TEXT_POINTER)
 		field->kind = PBT_POINTER;
 	return 0;
@@ -167,8 +170,7 @@ char *pbt_tracefs_format(const char *group, const char *name, struct pbt_format 
 }
 
 /* Stops at the first visit that does not return 0, and returns that. */
-int pbt_tracefs_for_each_event(int (*visit)(const char *group, const char *name, void *data),
-			       void *data)
+int pbt_tracefs_for_each_event(pbt_event_visitor_t visit, void *data)
 {
 	char *list = tracefs_read("available_events", LIST_MAX), *rest = list, *line;
 	int err = 0;

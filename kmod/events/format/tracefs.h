@@ -4,10 +4,11 @@
 
 #include "events/format/layout.h"
 
+typedef int (*pbt_event_visitor_t)(const char *group, const char *name, void *data);
+
 /* Under pbt_config_lock. */
 char *pbt_tracefs_format(const char *group, const char *name, struct pbt_format *format);
-int pbt_tracefs_for_each_event(int (*visit)(const char *group, const char *name, void *data),
-			       void *data);
+int pbt_tracefs_for_each_event(pbt_event_visitor_t visit, void *data);
 void pbt_tracefs_exit(void);
 
 #endif

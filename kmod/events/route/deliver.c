@@ -7,7 +7,8 @@
 
 static bool is_unrecorded(const struct pbt_sub *sub)
 {
-	return sub->event->is_syscall && current->tgid == READ_ONCE(sub->selection->unrecorded_tgid);
+	return sub->event->is_syscall &&
+	       current->tgid == READ_ONCE(sub->selection->unrecorded_tgid);
 }
 
 static __always_inline bool sub_wants(const struct pbt_sub *sub, const void *record)

@@ -20,7 +20,7 @@ static noinline bool text_matches(const struct pbt_test *test, const void *recor
 		*pbt_put_text(copy, &test->field, record) = '\0';
 		text = copy;
 	} else if (!memchr(text, '\0', span.size)) {
-		span.size = min(span.size, (unsigned int)PBT_POINTED_TEXT_MAX);
+		span.size = min_t(unsigned int, span.size, PBT_POINTED_TEXT_MAX);
 		*pbt_copy_text(copy, span, false) = '\0';
 		text = copy;
 	}

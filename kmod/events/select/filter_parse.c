@@ -212,7 +212,8 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	test = &parser->filter->tests[parser->filter->nr_tests++];
 	*test = (struct pbt_test){ .next = { NO_EXIT, NO_EXIT } };
 	*exits = (struct exits){ { 2 * index, 2 * index + 1 } };
-	return parse_field(parser, test) ?: parse_operator(parser, test) ?: parse_value(parser, test);
+	return parse_field(parser, test) ?: parse_operator(parser, test) ?:
+	       parse_value(parser, test);
 }
 
 static int parse_series(struct parser *parser, bool all, struct exits *exits);

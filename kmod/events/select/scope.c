@@ -85,7 +85,8 @@ static int parse_pids(struct pbt_session *session, char *text, pid_t *listed)
 		listed[count] = pid_nr(find_vpid(local));
 		rcu_read_unlock();
 		if (!listed[count++])
-			return pbt_refuse(session, -ESRCH, "no process or thread has pid %d", local);
+			return pbt_refuse(session, -ESRCH, "no process or thread has pid %d",
+					  local);
 	}
 	return count;
 }

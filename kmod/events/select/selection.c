@@ -129,8 +129,8 @@ static struct pbt_filter *filter_create(struct pbt_sub *sub, const char *text)
 	text += error.position - 1;
 	return ERR_PTR(pbt_refuse(sub->selection->session, err,
 				  "bad filter for %s:%s at position %u (%s%.24s%s): %s",
-				  format->group, format->name, error.position, *text ? "'" : "the end",
-				  text, *text ? "'" : "", error.cause));
+				  format->group, format->name, error.position,
+				  *text ? "'" : "the end", text, *text ? "'" : "", error.cause));
 }
 
 /* As in ftrace, "0" and empty text remove the filter. A bad one leaves the old in place. */

@@ -22,7 +22,7 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define sizeof_field(type, member) sizeof(((type *)0)->member)
-#define min(a, b)		((a) < (b) ? (a) : (b))
+#define min_t(type, a, b)	((type)(a) < (type)(b) ? (a) : (b))
 #define noinline
 #undef MKDEV
 #define MINORBITS		20
@@ -117,6 +117,8 @@ static struct pbt_filter_error error;
 /* 1 if the sample passes, 0 if not, or the parser's error. */
 static int verdict(const char *source)
 {
-	return pbt_filter_parse(&filter, source, &PBT_OWN_FORMAT("sample", sample_fields), &error) ?:
+	const struct pbt_format format = PBT_OWN_FORMAT("sample", sample_fields);
+
+	return pbt_filter_parse(&filter, source, &format, &error) ?:
 	       pbt_filter_matches(&filter, &sample);
 }
