@@ -270,7 +270,7 @@ static void write_shapes(struct pbtrace_writer *w)
 	inner = pbtrace_begin(w, 6);
 	innermost = pbtrace_begin(w, 7);
 	pbtrace_varint(w, 8 << 3);
-	pbtrace_varint(w, 300);
+	pbtrace_varint(w, 273 + before);
 	pbtrace_end(w, innermost);
 	pbtrace_end(w, inner);
 	pbtrace_bytes(w, 9, pattern, 130);

@@ -178,7 +178,7 @@ static __always_inline void __pbtrace_break(struct pbtrace_cursor *cursor)
 }
 
 #define __pbtrace_for_each(src, w, size)						\
-	for (bool __on = pbtrace_enabled(src); __on; __on = false)			\
+	for (bool __on = true; __on && pbtrace_enabled(src); __on = false)		\
 		for (struct pbtrace_cursor __cursor					\
 		     __attribute__((__cleanup__(__pbtrace_break))) = { src, size };	\
 		     (w = __pbtrace_next(&__cursor));)
