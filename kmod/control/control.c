@@ -25,7 +25,8 @@ int pbt_change_begin(struct pbt_control *control)
 	if (!capable(CAP_SYS_ADMIN))
 		return pbt_refuse(session, -EPERM, "tracing needs CAP_SYS_ADMIN");
 	if (security_locked_down(LOCKDOWN_TRACEFS))
-		return pbt_refuse(session, -EPERM, "kernel lockdown (confidentiality) forbids tracing");
+		return pbt_refuse(session, -EPERM,
+				  "kernel lockdown (confidentiality) forbids tracing");
 	return 0;
 }
 

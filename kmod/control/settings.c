@@ -43,8 +43,8 @@ static int mode_show(struct pbt_control *control, char *to)
 static int mode_store(struct pbt_control *control, char *text)
 {
 	if (strcasecmp(text, "ring") && strcasecmp(text, "stream"))
-		return pbt_refuse(&control->session, -EINVAL, "expected stream or ring, not '%.32s'",
-				  text);
+		return pbt_refuse(&control->session, -EINVAL,
+				  "expected stream or ring, not '%.32s'", text);
 	pbt_session_set_mode(&control->session, !strcasecmp(text, "ring"));
 	return 0;
 }
@@ -70,7 +70,8 @@ static int pids_show(struct pbt_control *control, char *to)
 	int length = 0;
 
 	for (unsigned int i = 0; i < scope->nr_listed; i++)
-		length += scnprintf(to + length, PBTRACE_VALUE_MAX - length, "%d\n", scope->listed[i]);
+		length += scnprintf(to + length, PBTRACE_VALUE_MAX - length, "%d\n",
+				    scope->listed[i]);
 	return length;
 }
 

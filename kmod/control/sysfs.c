@@ -39,33 +39,38 @@ void pbt_dir_remove(struct pbt_dir *dir)
 	kobject_put(&dir->kobj);
 }
 
+/* A copy of what was written, to be freed. */
+char *pbt_sysfs_text(const char *from, size_t size)
+{
+	/* sysfs cuts a longer write in two, and half a setting is a wrong one. */
+	if (size >= PBTRACE_VALUE_MAX)
+		return ERR_PTR(-E2BIG);
+	return kmemdup_nul(from, size, GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+}
+
 static ssize_t setting_show(struct kobject *kobj, struct attribute *attr, char *to)
 {
-	return pbt_setting_show(container_of(attr, struct pbt_setting, attr), pbt_dir(kobj)->control,
-				to);
+	return pbt_setting_show(container_of(attr, struct pbt_setting, attr),
+				pbt_dir(kobj)->control, to);
 }
 
 static ssize_t setting_store(struct kobject *kobj, struct attribute *attr, const char *from,
 			     size_t size)
 {
-	char *text;
+	char *text = pbt_sysfs_text(from, size);
 	int err;
 
-	/* sysfs cuts a longer write in two, and half a setting is a wrong one. */
-	if (size >= PBTRACE_VALUE_MAX)
-		return -E2BIG;
-	text = kmemdup_nul(from, size, GFP_KERNEL);
-	if (!text)
-		return -ENOMEM;
-	err = pbt_setting_store(container_of(attr, struct pbt_setting, attr), pbt_dir(kobj)->control,
-				text, NULL);
+	if (IS_ERR(text))
+		return PTR_ERR(text);
+	err = pbt_setting_store(container_of(attr, struct pbt_setting, attr),
+				pbt_dir(kobj)->control, text, NULL);
 	kfree(text);
 	return err ?: size;
 }
 
 static const struct kobj_type session_type = {
 	.release	= pbt_dir_release,
-	.sysfs_ops	= &(struct sysfs_ops){ setting_show, setting_store },
+	.sysfs_ops	= &(const struct sysfs_ops){ setting_show, setting_store },
 	.default_groups	= pbt_setting_groups,
 };
 
@@ -104,7 +109,8 @@ static int new_session(const char *name)
 	struct pbt_control *control = pbt_control_create(name);
 
 	if (PTR_ERR(control) == -EUSERS)
-		pr_notice_ratelimited("at most %u sessions can exist at once\n", PBTRACE_SESSIONS_MAX);
+		pr_notice_ratelimited("at most %u sessions can exist at once\n",
+				      PBTRACE_SESSIONS_MAX);
 	if (IS_ERR(control))
 		return PTR_ERR(control);
 	pbt_control_put(control);

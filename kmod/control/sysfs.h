@@ -20,6 +20,8 @@ static inline struct pbt_dir *pbt_dir(struct kobject *kobj)
 	return container_of(kobj, struct pbt_dir, kobj);
 }
 
+char *pbt_sysfs_text(const char *from, size_t size);
+
 /* Under pbt_topology_lock. */
 struct pbt_dir *pbt_dir_create(struct pbt_control *control, struct kobject *parent,
 			       const char *name, const struct kobj_type *type);

@@ -43,12 +43,12 @@ static ssize_t file_store(struct kobject *kobj, struct attribute *attr, const ch
 			  size_t size)
 {
 	struct event_file *file = container_of(attr, struct event_file, attr);
-	char *text = kmemdup_nul(from, size, GFP_KERNEL);
+	char *text = pbt_sysfs_text(from, size);
 	struct pbt_dir *dir = pbt_dir(kobj);
 	int err;
 
-	if (!text)
-		return -ENOMEM;
+	if (IS_ERR(text))
+		return PTR_ERR(text);
 	err = pbt_change_begin(dir->control) ?: file->store(dir, file->event, strim(text));
 	kfree(text);
 	return pbt_change_end(dir->control, err) ?: size;
@@ -56,7 +56,7 @@ static ssize_t file_store(struct kobject *kobj, struct attribute *attr, const ch
 
 static const struct kobj_type dir_type = {
 	.release	= pbt_dir_release,
-	.sysfs_ops	= &(struct sysfs_ops){ file_show, file_store },
+	.sysfs_ops	= &(const struct sysfs_ops){ file_show, file_store },
 };
 
 static struct pbt_sub *sub_of(struct pbt_dir *dir, const char *event)
@@ -97,7 +97,8 @@ static int filter_show(struct pbt_dir *dir, const char *event, char *to)
 
 static int filter_store(struct pbt_dir *dir, const char *event, char *text)
 {
-	return pbt_selection_filter(&dir->control->selection, kobject_name(&dir->kobj), event, text);
+	return pbt_selection_filter(&dir->control->selection, kobject_name(&dir->kobj), event,
+				    text);
 }
 
 static int group_enable_show(struct pbt_dir *dir, const char *unused, char *to)
@@ -207,8 +208,10 @@ static int add_compiled(struct pbt_control *control)
 
 	list_for_each_entry(compiled, &pbt_compiled_events, node) {
 		if (!dir || strcmp(kobject_name(&dir->kobj), compiled->group)) {
-			dir = pbt_dir_create(control, control->events_dir, compiled->group, &dir_type);
-			err = PTR_ERR_OR_ZERO(dir) ?: sysfs_create_file(&dir->kobj, &group_enable.attr);
+			dir = pbt_dir_create(control, control->events_dir, compiled->group,
+					     &dir_type);
+			err = PTR_ERR_OR_ZERO(dir) ?:
+			      sysfs_create_file(&dir->kobj, &group_enable.attr);
 		}
 		err = err ?: sysfs_create_group(&dir->kobj, &folder++->group);
 		if (err)

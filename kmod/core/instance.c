@@ -239,7 +239,7 @@ static struct pbt_instance *instance_alloc(const char *config)
 		return NULL;
 	init_waitqueue_head(&instance->completed);
 	instance->public.config = kstrdup(config, GFP_KERNEL);
-	instance->writers = alloc_percpu(struct pbtrace_writer *);
+	instance->writers = alloc_percpu(typeof(&pbt_no_writer));
 	if (!instance->public.config || !instance->writers) {
 		instance_free(instance);
 		return NULL;

@@ -285,7 +285,8 @@ static bool splits_run(const struct pbt_ring *ring, u64 position)
 {
 	/* splits_run:A, pairs with publish:B. */
 	return position != smp_load_acquire(&ring->head) &&
-	       position_before(READ_ONCE(ring->tail), position) && slot_at(ring, position)->continues;
+	       position_before(READ_ONCE(ring->tail), position) &&
+	       slot_at(ring, position)->continues;
 }
 
 /* The caller serializes. The next consumer starts at @position, so that must begin a run. */

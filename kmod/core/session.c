@@ -11,8 +11,8 @@
 
 #define DEFAULT_BUFFER_KB SZ_8K
 
-DEFINE_MUTEX(pbt_topology_lock);
-DEFINE_MUTEX(pbt_config_lock);
+DEFINE_MUTEX(pbt_topology_lock);	/* which sessions and sources exist */
+DEFINE_MUTEX(pbt_config_lock);		/* every setting of every session */
 
 static LIST_HEAD(sessions);
 static unsigned long used_slots;
@@ -83,7 +83,7 @@ static int equip_cpus(struct pbt_session *session, const struct cpumask *cpus)
 		made = ring->next;
 		if (err)
 			pbt_ring_destroy(ring);
-		else	/* equip_cpu:A, it is built before it is found. Pairs with session_ring:A. */
+		else	/* equip_cpu:A, built before it is found. Pairs with session_ring:A. */
 			smp_store_release(&per_cpu_ptr(session->cpus, ring->cpu)->ring, ring);
 	}
 	return err;

@@ -57,6 +57,15 @@ TEST_F_TIMEOUT(access, root_of_a_user_namespace_is_refused, PATIENCE_SECONDS)
 	EXPECT_EQ(EPERM, write_file(DEFAULT "set_event", "sched"));
 }
 
+TEST_F_TIMEOUT(access, a_write_that_sysfs_would_cut_is_refused, PATIENCE_SECONDS)
+{
+	char text[PBTRACE_VALUE_MAX + 2] = "";
+
+	memset(text, 'a', sizeof(text) - 1);
+	EXPECT_EQ(E2BIG, write_file(DEFAULT "set_event", text));
+	EXPECT_EQ(E2BIG, write_file(DEFAULT "events/sched/sched_switch/filter", text));
+}
+
 static const struct {
 	const char *file, *texts[3];
 } writes[] = {

@@ -51,7 +51,9 @@ TEST_F_TIMEOUT(ioctls, bad_addresses_and_sizes_are_refused, PATIENCE_SECONDS)
 	struct pbtrace_setting room = {};
 
 	for (size_t i = 0; i < COUNT(commands); i++) {
-		EXPECT_EQ(ENOTTY, ERRNO(ioctl(self->fd, commands[i] + (1 << _IOC_SIZESHIFT), &room)));
+		unsigned int oversized = commands[i] + (1 << _IOC_SIZESHIFT);
+
+		EXPECT_EQ(ENOTTY, ERRNO(ioctl(self->fd, oversized, &room)));
 		if (!_IOC_SIZE(commands[i]))
 			continue;
 		EXPECT_EQ(EFAULT, ERRNO(ioctl(self->fd, commands[i], NULL)));
@@ -128,8 +130,11 @@ static void call_at_random(int fd, unsigned int seed)
 		unsigned int command = commands[rand_r(&seed) % COUNT(commands)];
 		__u32 words[sizeof(struct pbtrace_setting) / 4] = {};
 
-		for (int i = 0; i < 12; i++)
-			words[i] = (__u32[]){ 0, 0, 1, -1, rand_r(&seed) % 4096 }[rand_r(&seed) % 5];
+		for (int i = 0; i < 12; i++) {
+			__u32 choices[] = { 0, 0, 1, -1, rand_r(&seed) % 4096 };
+
+			words[i] = choices[rand_r(&seed) % COUNT(choices)];
+		}
 		if (rand_r(&seed) % 8 == 0)
 			command ^= 1U << rand_r(&seed) % 32;
 		ioctl(fd, command, words);
@@ -144,7 +149,8 @@ TEST_F_TIMEOUT(ioctls, random_calls_spoil_no_other_session, PATIENCE_SECONDS)
 
 	snprintf(pid, sizeof(pid), "%d", getpid());
 	ASSERT_EQ(0, set(other, "own_syscalls", "1") ?: set(other, "pids", pid));
-	ASSERT_EQ(0, set(other, "set_event", "syscalls:sys_enter_getppid") ?: set(other, "enable", "1"));
+	ASSERT_EQ(0, set(other, "set_event", "syscalls:sys_enter_getppid"));
+	ASSERT_EQ(0, set(other, "enable", "1"));
 	child = fork();
 	call_at_random(self->fd, !child);
 	if (!child)
@@ -161,7 +167,8 @@ TEST_F_TIMEOUT(ioctls, a_reader_that_never_releases_loses_only_its_own_events, P
 	int other = attach("");
 
 	ASSERT_EQ(0, set(other, "own_syscalls", "1"));
-	ASSERT_EQ(0, set(other, "set_event", "raw_syscalls:sys_enter") ?: set(other, "enable", "1"));
+	ASSERT_EQ(0, set(other, "set_event", "raw_syscalls:sys_enter"));
+	ASSERT_EQ(0, set(other, "enable", "1"));
 	ASSERT_EQ(0, ioctl(self->fd, PBTRACE_CONSUME));
 	make_syscalls(30000);
 	EXPECT_LT(0, status_of(self->fd).lost);

@@ -53,12 +53,13 @@ TEST_F_TIMEOUT(mapping, is_never_writable_or_executable, PATIENCE_SECONDS)
 TEST_F_TIMEOUT(mapping, reaches_nothing_but_a_ring, PATIENCE_SECONDS)
 {
 	size_t page = getpagesize(), size = self->size;
-	__u64 absent = status_of(self->fd).nr_cpus;
+	off_t absent = PBTRACE_RING_OFFSET(status_of(self->fd).nr_cpus);
+	off_t far = PBTRACE_RING_OFFSET(1 << 22);
 
 	EXPECT_EQ(EINVAL, try_map(self->fd, size + page, PROT_READ, MAP_SHARED, 0));
 	EXPECT_EQ(EINVAL, try_map(self->fd, page, PROT_READ, MAP_SHARED, page));
-	EXPECT_EQ(ENXIO, try_map(self->fd, page, PROT_READ, MAP_SHARED, PBTRACE_RING_OFFSET(absent)));
-	EXPECT_EQ(ENXIO, try_map(self->fd, page, PROT_READ, MAP_SHARED, PBTRACE_RING_OFFSET(1 << 22)));
+	EXPECT_EQ(ENXIO, try_map(self->fd, page, PROT_READ, MAP_SHARED, absent));
+	EXPECT_EQ(ENXIO, try_map(self->fd, page, PROT_READ, MAP_SHARED, far));
 	EXPECT_EQ(ENOTCONN, try_map(open(DEVICE, O_RDONLY), page, PROT_READ, MAP_SHARED, 0));
 	EXPECT_EQ(ENXIO, try_map(attach(""), page, PROT_READ, MAP_SHARED, 0));
 	EXPECT_EQ(EFAULT, ERRNO(mremap(self->ring, size, size + page, MREMAP_MAYMOVE)));
@@ -70,7 +71,8 @@ TEST_F_TIMEOUT(mapping, can_be_moved_and_cut, PATIENCE_SECONDS)
 	size_t page = getpagesize();
 	__u64 head = head_of(self->ring);
 
-	self->ring = mremap(self->ring, self->size, self->size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+	self->ring = mremap(self->ring, self->size, self->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+			    place);
 	ASSERT_EQ(place, (void *)self->ring);
 	ASSERT_EQ(0, munmap((char *)place + page, page));
 	make_syscalls(1);
@@ -115,7 +117,7 @@ static void poison_free_memory(int byte)
 
 TEST_F_TIMEOUT(mapping, shows_no_stale_memory, PATIENCE_SECONDS)
 {
-	const char stale[] = "\xa5\xa5\xa5\xa5\xa5\xa5";
+	static const char stale[] = "\xa5\xa5\xa5\xa5\xa5\xa5";
 	struct pbtrace_ring *ring;
 	int fd;
 

@@ -185,8 +185,8 @@ static int counts_get(char *text, const struct kernel_param *param)
 
 	for_each_possible_cpu(cpu) {
 		for (int context = 0; context < CONTEXTS; context++)
-			sum[context] += data_race(per_cpu(cpus.written[context], cpu));
-		deepest = max(deepest, data_race(per_cpu(cpus.deepest, cpu)));
+			sum[context] += READ_ONCE(per_cpu(cpus.written[context], cpu));
+		deepest = max(deepest, READ_ONCE(per_cpu(cpus.deepest, cpu)));
 	}
 	return sysfs_emit(text, "task=%lu softirq=%lu irq=%lu nmi=%lu deepest=%u\n", sum[IN_TASK],
 			  sum[IN_SOFTIRQ], sum[IN_IRQ], sum[IN_NMI], deepest);

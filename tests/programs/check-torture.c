@@ -139,8 +139,9 @@ static void add_up_loss(struct pb_span in)
 	while (next_field(&in, &field)) {
 		if (field.number == PF_TRACK_EVENT_NAME)
 			is_loss = says(&field, "lost events");
-		if (is_loss && field.number == PF_TRACK_EVENT_ARG && next_field(&field.bytes, &name) &&
-		    says(&name, "count") && next_field(&field.bytes, &value))
+		if (is_loss && field.number == PF_TRACK_EVENT_ARG &&
+		    next_field(&field.bytes, &name) && says(&name, "count") &&
+		    next_field(&field.bytes, &value))
 			lost += value.value;
 	}
 }
