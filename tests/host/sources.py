@@ -55,9 +55,9 @@ class SourceTest(GuestTest):
 
 
 class UnloadTest(SourceTest):
-    # With icount QEMU runs its CPUs in turn. In parallel, one of them can keep a stale
-    # translation of the int3 that the kernel leaves for a moment in a static branch.
-    machine = Machine(cpus=2, icount=True)
+    # With more, one of QEMU's CPUs can keep a stale translation of the int3 that
+    # the kernel leaves for a moment in a static branch, and the guest dies of it.
+    machine = Machine(cpus=1)
 
     def unload_while_tracing(self, times: int) -> None:
         """Two sources come and go, in mid-write, under a stream and a ring."""
