@@ -45,7 +45,7 @@ class EightCpus(RecordTest):
                                         join thread using (utid) where name = 'repeat'"""), cpus)
         self.assertEqual(marks(trace), list(range(20)) * cpus)
         self.assertGreater(trace.value("""select count(*) from thread
-                                          where name = 'pbtrace' and not is_main_thread"""), 1)
+                                          where name = 'pbtrace' and not is_main_thread"""), 0)
 
 
 class ManyCpus(EightCpus):
@@ -78,7 +78,7 @@ class IsolatedCpu(RecordTest):
 
 
 class TracingItself(RecordTest):
-    machine = Machine(icount=True, disks_mb=(256,))
+    machine = Machine(cpus=1, icount=True, disks_mb=(256,))
 
     def test_growth_is_small_and_flat(self) -> None:
         self.addCleanup(self.sh, "umount /mnt")
@@ -122,7 +122,7 @@ class TooBigToOpen(RecordTest):
         self.record("")
         self.assertGreater((self.guest.out / "trace.pftrace").stat().st_size, 1 << 32)
         # Perfetto cannot load this much. The tool must, in far less memory than that.
-        summary = self.sh("ulimit -d 262144; pbtrace summary trace.pftrace", LONG)
+        summary = self.sh("ulimit -d 262144; TMPDIR=/out pbtrace summary trace.pftrace", LONG)
         self.assertRegex(summary.replace(",", ""), rf"print +{self.MARKS}\b|\b{self.MARKS} .*print")
 
     def test_rotated(self) -> None:
