@@ -17,7 +17,8 @@ static __noreturn void show_help(void)
 	printf("usage: pbtrace %s [OPTION]... %s\n\n%s.\n\n", running->name,
 	       running->operands ?: "", running->summary);
 	for (const struct command_option *o = running->options; o && o->name; o++) {
-		int width = o->key < OPTION_LONG_ONLY ? printf("  -%c, ", o->key) : printf("      ");
+		int width = o->key < OPTION_LONG_ONLY ? printf("  -%c, ", o->key) :
+							printf("      ");
 
 		width += printf("--%s %s", o->name, o->value ?: "");
 		printf("%*s %s\n", width < 28 ? 28 - width : 0, "", o->help);

@@ -23,15 +23,16 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *r
 	const char *unit = number + digits + strspn(number + digits, SPACES);
 	size_t length = strcspn(unit, SPACES);
 	char *end, word[16];
-	long double value = strtold(number, &end);
+	double value;
 
+	value = strtod(number, &end);
 	if (!digits || end != number + digits || length > sizeof(word) - 3 ||
 	    unit[length + strspn(unit + length, SPACES)])
 		return false;
 	snprintf(word, sizeof(word), " %.*s ", (int)length, unit);
 	for (; units->names; units++) {
-		if (strcasestr(units->names, word) && value * units->scale < INT64_MAX) {
-			*result = value * units->scale + 0.5L;
+		if (strcasestr(units->names, word) && value * units->scale < 0x1p63) {
+			*result = value * units->scale + 0.5;
 			return true;
 		}
 	}
@@ -72,7 +73,7 @@ uint64_t parse_size(const char *option, const char *text)
 
 	/* Other tracers read a bare number as bytes, KiB or pages, so we take none. */
 	if (!parse_scaled(text, units, &bytes) || !bytes)
-		die_usage("%s: '%s' is not a size; give a number above 0 and a unit, like 512K or 8M",
+		die_usage("%s: '%s' is not a size; give one above 0 with a unit, like 512K or 8M",
 			  option, text);
 	return bytes;
 }

@@ -121,7 +121,7 @@ void flight_follow(const struct trace_options *options, struct rings *rings, str
 		session_refresh(session);
 		left = time_to_save(session, after_ns);
 		if (!left && session->status.boot_ns - session->status.trigger_ns < after_ns)
-			notice("saving early, before the buffer drops events; a larger -b would hold all of --after");
+			notice("saving early, as the buffer is filling; raise -b or lower --after");
 		if (!left)
 			save_trigger(options, rings, &number);
 		run_show_progress(run, 0);

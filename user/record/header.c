@@ -21,8 +21,11 @@ static char command[PBTRACE_VALUE_MAX] = "pbtrace";
 
 void header_remember_command(int argc, char **argv)
 {
-	for (int i = 0; i < argc; i++)
-		snprintf(command + strlen(command), sizeof(command) - strlen(command), " %s", argv[i]);
+	for (int i = 0; i < argc; i++) {
+		size_t length = strlen(command);
+
+		snprintf(command + length, sizeof(command) - length, " %s", argv[i]);
+	}
 }
 
 /* Perfetto guesses a file's type from its first 262 bytes, so nobody else may choose them. */

@@ -34,8 +34,9 @@ static bool is_trusted(const struct stat *st)
 static char *in_same_folder(const char *path, const char *name)
 {
 	const char *slash = strrchr(path, '/');
+	int length = slash && *name != '/' ? slash + 1 - path : 0;
 
-	return format_text("%.*s%s", slash && *name != '/' ? (int)(slash + 1 - path) : 0, path, name);
+	return format_text("%.*s%s", length, path, name);
 }
 
 /* Follows the user's own links, one step at a time. Takes over @path. */
@@ -85,7 +86,8 @@ static void open_special(struct output *output, const struct stat *expected)
 	output->fd = open(output->path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
 	if (output->fd < 0)
 		die("cannot write to %s: %m; choose another file with -o", output->path);
-	if (fstat(output->fd, &st) || st.st_ino != expected->st_ino || st.st_dev != expected->st_dev)
+	if (fstat(output->fd, &st) || st.st_ino != expected->st_ino ||
+	    st.st_dev != expected->st_dev)
 		die("%s was replaced as it was being opened", output->path);
 }
 
@@ -128,7 +130,7 @@ void output_open(struct output *output, const char *path)
 			open_special(output, &st);
 	}
 	if (isatty(output->fd))
-		die_usage("a trace is binary and %s is a terminal; redirect it or name a file with -o",
+		die_usage("a trace is binary and %s is a terminal; redirect it or use -o FILE",
 			  output->fd == STDOUT_FILENO ? "standard output" : path);
 }
 

@@ -72,10 +72,10 @@ static void map_new_rings(struct rings *rings)
 	const struct pbtrace_status *status = &rings->session->status;
 
 	session_refresh(rings->session);
-	for (unsigned int cpu = 0; cpu < rings->nr_cpus && rings->nr_mapped < status->nr_rings; cpu++) {
+	for (unsigned int cpu = 0; cpu < rings->nr_cpus; cpu++) {
 		void *shared;
 
-		if (rings->of[cpu].shared)
+		if (rings->of[cpu].shared || rings->nr_mapped >= status->nr_rings)
 			continue;
 		shared = mmap(NULL, status->ring_size, PROT_READ, MAP_SHARED, rings->session->fd,
 			      PBTRACE_RING_OFFSET(cpu));
@@ -150,7 +150,8 @@ size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, 
 		for (uint64_t at = rings->of[cpu].next; at != rings->of[cpu].end; at++) {
 			struct chunk chunk = chunk_at(rings, cpu, at);
 
-			if (!chunk.continuation && count && (bytes >= max_bytes || count > max_chunks / 2))
+			if (!chunk.continuation && count &&
+			    (bytes >= max_bytes || count > max_chunks / 2))
 				return count;
 			chunks[count++] = chunk;
 			bytes += chunk.size;

@@ -82,7 +82,8 @@ void run_catch_signals(void)
 		struct sigaction old, action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 
 		/* nohup means it. */
-		if (numbers[i] == SIGHUP && !sigaction(SIGHUP, NULL, &old) && old.sa_handler == SIG_IGN)
+		if (numbers[i] == SIGHUP && !sigaction(SIGHUP, NULL, &old) &&
+		    old.sa_handler == SIG_IGN)
 			continue;
 		sigaction(numbers[i], &action, NULL);
 		sigaddset(&caught, numbers[i]);

@@ -24,8 +24,9 @@ void session_open(struct session *session, const char *name, unsigned int flags)
 	if (!fits || errno == ENOENT)
 		die("no session '%s'; 'pbtrace status' lists them", name);
 	if (errno == EPROTO)
-		die("this tool speaks ABI version %d and the loaded module version %u; install matching ones and reload the module",
-		    PBTRACE_ABI_VERSION, attach.version);
+		die("this tool speaks ABI version %d and the loaded module version %u; %s",
+		    PBTRACE_ABI_VERSION, attach.version,
+		    "install matching ones and reload the module");
 	if (errno == EUSERS)
 		die("all %d sessions are in use; 'pbtrace status' shows whose they are",
 		    PBTRACE_SESSIONS_MAX);

@@ -62,7 +62,8 @@ static void drain_published(struct stream *stream)
 	size_t count;
 
 	rings_begin_pass(rings);
-	while ((count = rings_peek(rings, chunks, BATCH_CHUNKS, next_batch_bytes(&stream->trace)))) {
+	while ((count = rings_peek(rings, chunks, BATCH_CHUNKS,
+				   next_batch_bytes(&stream->trace)))) {
 		if (file_is_done(&stream->trace))
 			rotate(stream);
 		trace_add(&stream->trace, chunks, count);

@@ -17,7 +17,8 @@
 #define OWN_BUFFER_SIZE	(8 * OWN_PACKET_MAX)
 #define LOG_STEP	(64 << 10)
 
-static void write_chunks(struct trace *trace, const struct chunk *chunks, size_t count, bool compress)
+static void write_chunks(struct trace *trace, const struct chunk *chunks, size_t count,
+			 bool compress)
 {
 	struct iovec parts[BATCH_CHUNKS];
 

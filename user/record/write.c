@@ -29,8 +29,12 @@ static void remove_listed_cpus(cpu_set_t *cpus, const char *path)
 		unsigned int first, last;
 		int found = sscanf(range, "%u-%u", &first, &last);
 
-		for (unsigned int cpu = first; found > 0 && cpu <= (found == 2 ? last : first); cpu++)
-			CPU_CLR(cpu, cpus);
+		if (found == 1)
+			last = first;
+		while (found > 0 && first <= last) {
+			CPU_CLR(first, cpus);
+			first++;
+		}
 	}
 	free(list);
 }
@@ -74,7 +78,8 @@ static ssize_t write_linked(const struct output *output, const struct iovec *par
 		size_t step = count < PARTS_PER_WRITE ? count : PARTS_PER_WRITE;
 		struct io_uring_sqe *sqe = io_uring_get_sqe(&uring);
 
-		io_uring_prep_writev(sqe, output->fd, parts, step, output->is_file ? offset : -1ULL);
+		io_uring_prep_writev(sqe, output->fd, parts, step,
+				     output->is_file ? offset : -1ULL);
 		for (count -= step; step; step--)
 			offset += parts++->iov_len;
 		io_uring_sqe_set_flags(sqe, count && queued < WRITES_IN_FLIGHT ? IOSQE_IO_LINK : 0);

@@ -88,7 +88,8 @@ static void on_switch(const struct pbt_sub *sub, const void *record)
 	if (!(key_value(sub, 2, record) & (TASK_REPORT_MAX - 1)))
 		stop_waiting(sub, key_value(sub, 1, record));
 	since = next ? stop_waiting(sub, next) : 0;
-	if (since && pbt_scope_has_thread(&sub->selection->scope, next) && pbt_sub_wants(sub, record))
+	if (since && pbt_scope_has_thread(&sub->selection->scope, next) &&
+	    pbt_sub_wants(sub, record))
 		pbt_trigger_fire(sub->selection->session, since,
 				 "%s: pid %d waited %llu us for CPU %d, which %s (%d) had",
 				 trigger_of(sub)->text, next, (pbt_now() - since) / NSEC_PER_USEC,
@@ -172,14 +173,19 @@ static bool parse_threshold(const char *text, u64 *ns)
 		const char *name;
 		u64 scale;
 	} units[] = {
-		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC }, { "s", NSEC_PER_SEC },
+		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "ms", NSEC_PER_MSEC },
+		{ "s", NSEC_PER_SEC },
 	};
-	char *unit;
+	const char *unit;
 
 	text = skip_spaces(text);
 	if (*text != '>' || !isdigit(*skip_spaces(text + 1)))
 		return false;
-	*ns = simple_strtoull(skip_spaces(text + 1), &unit, 10);
+	*ns = 0;
+	for (unit = skip_spaces(text + 1); isdigit(*unit); unit++)
+		if (check_mul_overflow(*ns, 10ULL, ns) ||
+		    check_add_overflow(*ns, (u64)(*unit - '0'), ns))
+			return false;
 	for (unsigned int i = 0; i < ARRAY_SIZE(units); i++)
 		if (!strcasecmp(skip_spaces(unit), units[i].name))
 			return !check_mul_overflow(*ns, units[i].scale, ns) && *ns <= S64_MAX;
@@ -190,7 +196,8 @@ static bool parse_threshold(const char *text, u64 *ns)
 static const char *split_filter(char *text)
 {
 	for (char *at = text; *at; at++) {
-		if (isspace(*at) && !strncasecmp(at + 1, "if", 2) && (isspace(at[3]) || at[3] == '(')) {
+		if (isspace(*at) && !strncasecmp(at + 1, "if", 2) &&
+		    (isspace(at[3]) || at[3] == '(')) {
 			*at = '\0';
 			return skip_spaces(at + 3);
 		}

@@ -29,8 +29,8 @@ static int drain(int argc, char **argv)
 	stream_create(&stream, &o.trace, &rings);
 	rings_consume(&rings);
 	if (!session.status.nr_rings && session_has(&session, PBTRACE_STATUS_ENABLED))
-		notice("no event is on yet; try 'echo 1 > %s/%s/events/sched/enable'", SESSIONS_PATH,
-		       o.session);
+		notice("no event is on yet; try 'echo 1 > %s/%s/events/sched/enable'",
+		       SESSIONS_PATH, o.session);
 	write_init();
 
 	run_start(&o.run);

@@ -26,9 +26,11 @@ static int mark(int argc, char **argv)
 	if (fd < 0 && errno == ENOENT)
 		die("the module is not loaded, so nothing is recording; see 'pbtrace status'");
 	if (fd < 0)
-		die("cannot open %s: %m; run this as root, or have root chmod that file", MARKER_PATH);
+		die("cannot open %s: %m; run this as root, or have root chmod that file",
+		    MARKER_PATH);
 	if (write(fd, text, strlen(text)) < 0)
-		die("cannot write the mark: %m%s", errno == EMSGSIZE ? "; the limit is 4096 bytes" : "");
+		die("cannot write to %s: %m%s", MARKER_PATH,
+		    errno == EMSGSIZE ? "; the limit is 4096 bytes" : "");
 	return EXIT_SUCCESS;
 }
 

@@ -18,7 +18,7 @@ enum {
 #define SESSION_OPTION \
 	{ "session", 's', "NAME", "the session in sysfs (default: default)" }
 #define FILE_OPTIONS \
-	{ "output", 'o', "FILE", "where to write (default: trace.pftrace); - is standard output" }, \
+	{ "output", 'o', "FILE", "the trace (default: trace.pftrace); - is standard output" }, \
 	{ "compress", OPTION_COMPRESS, NULL, "compress the file; Perfetto opens it as it is" }
 #define STREAM_OPTIONS \
 	{ "duration", 'd', "TIME", "stop after 5, 5s, 250ms, 2m..." }, \

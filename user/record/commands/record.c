@@ -30,7 +30,8 @@ struct record_options {
 };
 
 static const struct command_option option_table[] = {
-	{ "events", 'e', "EVENTS", "sched_switch, irq, 'kmem:*', syscall:read, kprobe:vfs_read..." },
+	{ "events", 'e', "EVENTS",
+	  "sched_switch, irq, 'kmem:*', syscall:read, kprobe:vfs_read..." },
 	{ "filter", 'f', "TEST", "keep only those of the last -e that pass, like 'ret < 0'" },
 	{ "stacks", OPTION_STACKS, NULL, "a kernel stack with each event of the last -e" },
 	{ "blocked", OPTION_BLOCKED, NULL, "the function and kernel stack in which threads sleep" },
@@ -44,7 +45,8 @@ static const struct command_option option_table[] = {
 	FILE_OPTIONS,
 	STREAM_OPTIONS,
 	{ "ring", OPTION_RING, NULL, "keep the newest events; save on SIGUSR2, triggers and exit" },
-	{ "trigger", OPTION_TRIGGER, "WHEN", "'wakeup > 20ms', 'syscall > 1s', mark or EVENT [if TEST]" },
+	{ "trigger", OPTION_TRIGGER, "WHEN",
+	  "'wakeup > 20ms', 'syscall > 1s', mark or EVENT [if TEST]" },
 	{ "after", OPTION_AFTER, "TIME", "record this long after a trigger (default: 100ms)" },
 	{}
 };
@@ -111,11 +113,11 @@ static void check_options(const struct record_options *o, bool has_command)
 	if ((o->has_trigger || o->has_after) && !o->ring)
 		die_usage("--trigger and --after belong to a flight recorder; add --ring");
 	if (o->ring && rotates)
-		die_usage("--ring saves numbered files itself; leave out --rotate-size and --rotate-time");
+		die_usage("--ring saves numbered files itself; leave out the --rotate options");
 	if (o->has_trigger && names_stream(o->shared.trace.path))
 		die_usage("triggers save numbered files; name them with -o FILE");
 	if (o->shared.trace.keep && !o->ring && !rotates)
-		die_usage("--keep counts numbered files; add --rotate-size, --rotate-time or --ring");
+		die_usage("--keep needs a series; add --rotate-size, --rotate-time or --ring");
 	if (o->follow && !has_command && !o->pids)
 		die_usage("-F needs something to follow; add -- COMMAND or -p PID");
 }

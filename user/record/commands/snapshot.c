@@ -20,13 +20,13 @@ static int snapshot(int argc, char **argv)
 	run_catch_signals();
 	session_open(&session, o.session, 0);
 	if (!session.status.nr_rings)
-		die("session %s holds nothing; first turn events on, as with 'echo 1 > %s/%s/events/sched/enable'",
+		die("session %s holds nothing; first try 'echo 1 > %s/%s/events/sched/enable'",
 		    o.session, SESSIONS_PATH, o.session);
 	rings_init(&rings, &session);
 	write_init();
 	flight_save(&o.trace, &rings, 0);
 	if (session.status.lost && strcmp(session_get(&session, "mode"), "ring"))
-		notice("session %s has dropped %llu events in all, since it keeps the oldest; write ring to its mode to keep the newest",
+		notice("session %s has dropped %llu events; in ring mode it keeps the newest",
 		       o.session, (unsigned long long)session.status.lost);
 	return EXIT_SUCCESS;
 }

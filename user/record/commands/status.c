@@ -13,9 +13,10 @@
 static void print_file(const char *folder, const char *file, const char *label, const char *unless)
 {
 	char *path = format_text("%s/%s", folder, file), *text = read_text(path);
+	char *rest = text && strcmp(text, unless) ? text : NULL, *line;
 	char safe[ESCAPED_MAX(PBTRACE_VALUE_MAX) + 1];
 
-	for (char *line, *rest = text; text && strcmp(text, unless) && (line = strsep(&rest, "\n"));) {
+	while ((line = strsep(&rest, "\n"))) {
 		*escape(safe, line, strnlen(line, PBTRACE_VALUE_MAX)) = '\0';
 		if (*line)
 			printf("  %-12s %s\n", line == text ? label : "", safe);
