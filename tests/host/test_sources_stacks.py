@@ -45,8 +45,9 @@ class Counted(StackTest):
         seen = stacks(self.clean_trace(), HOT)
         for call in ("vfs_read", "mprotect_fixup"):
             self.assertGreater(share(seen, call), 0.3, seen)
-            # mprotect() holds the lock that would let us look its caller up.
-            self.assertEqual(share(seen, "main;hot_outer;", call), share(seen, call), seen)
+            # mprotect() holds the lock that would let us look its caller up. The thread
+            # also makes both calls before it reaches main().
+            self.assertAlmostEqual(share(seen, "main;hot_outer;", call), share(seen, call), delta=0.01)
         self.assertEqual(share(seen, "hrtimer_interrupt"), 0)
 
     def test_a_replaced_program_lends_no_names(self) -> None:
