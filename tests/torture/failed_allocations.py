@@ -29,7 +29,7 @@ class FailedAllocations(GuestTest):
         self.assertIsNone(SPLAT.search(log.replace("Call Trace:", "")), log[-8000:])
         self.assertRegex(self.guest.check("cat /proc/lockdep_stats"), r"debug_locks: +1")
         self.assertEqual(status, 0, errors)
-        print("#", action, output.strip())
+        print("#", *action.split(), output.strip())
         self.assertGreater(parse_counts(output)["refusals"], 0)
 
     def fail_setting(self, file: str, text: str, undo: str = "") -> None:
