@@ -34,6 +34,7 @@ struct pbt_field {
 	u8 kind, place;
 	u8 element_size;
 	bool is_signed;
+	u8 address;		/* what a byte array holds: see pbt_text_prepare() */
 };
 
 struct pbt_span {

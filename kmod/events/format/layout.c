@@ -105,6 +105,7 @@ static void set_number(struct pbt_layout *layout, u32 number)
 static void add_column(struct pbt_layout *layout, const struct pbt_field *field, u8 number, u8 type)
 {
 	layout->columns[layout->nr_columns] = (struct pbt_column){ *field, number, type };
+	pbt_text_prepare(&layout->columns[layout->nr_columns].field);
 	pbt_column_find_shortcut(&layout->columns[layout->nr_columns++]);
 	if (type != PF_TYPE_STRING)
 		layout->fixed_max += PBT_NUMBER_MAX;

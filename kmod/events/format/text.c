@@ -14,6 +14,8 @@
 /* Bytes of a list such as "0,2,4" for each byte of the mask. */
 #define CPU_LIST_RATIO	32
 
+enum { MAY_BE_IP = 1, MAY_BE_SOCKADDR = 2 };
+
 size_t pbt_text_max(const struct pbt_field *field, const void *record)
 {
 	size_t size = pbt_contents(field, record).size;
@@ -73,7 +75,13 @@ static u8 *put_pointed_text(u8 *p, const char *text)
 static u8 *put_ipv4(u8 *p, const u8 *address)
 {
 	for (int i = 0; i < 4; i++) {
-		p = put_decimal(p, address[i], false);
+		u8 byte = address[i];
+
+		if (byte >= 100)
+			*p++ = '0' + byte / 100;
+		if (byte >= 10)
+			*p++ = '0' + byte / 10 % 10;
+		*p++ = '0' + byte % 10;
 		*p++ = '.';
 	}
 	return p - 1;
@@ -81,10 +89,9 @@ static u8 *put_ipv4(u8 *p, const u8 *address)
 
 static u8 *put_ipv6(u8 *p, const u8 *address)
 {
-	static const u8 mapped[12] = { [10] = 0xff, [11] = 0xff };
-
-	if (!memcmp(address, mapped, sizeof(mapped)))
-		return put_ipv4(pb_put_raw(p, "::ffff:", 7), address + sizeof(mapped));
+	if (!pbt_load(address, 8, false) &&
+	    pbt_load(address + 8, 4, false) == (__force u32)htonl(0xffff))
+		return put_ipv4(pb_put_raw(p, "::ffff:", 7), address + 12);
 	return p + scnprintf(p, ADDRESS_MAX, "%pI6c", address);
 }
 
@@ -94,6 +101,13 @@ static bool names_ip_address(const char *name)
 	return pbt_starts(name, "saddr") || pbt_starts(name, "daddr") || pbt_same(name, "src") ||
 	       pbt_same(name, "dst") || pbt_same(name, "grp") || pbt_starts(name, "gw") ||
 	       pbt_starts(name, "primary_key");
+}
+
+/* Looks at the name once, rather than for each event. */
+void pbt_text_prepare(struct pbt_field *field)
+{
+	field->address = (names_ip_address(field->name) ? MAY_BE_IP : 0) |
+			 (strstr(field->name, "addr") ? MAY_BE_SOCKADDR : 0);
 }
 
 /* A hardware address may well begin like a struct sockaddr, but has another size. */
@@ -107,13 +121,13 @@ static bool is_sockaddr_size(unsigned int size)
 static u8 *put_address(u8 *p, const struct pbt_field *field, struct pbt_span bytes)
 {
 	const struct sockaddr_in *in = bytes.data;
-	bool plain = names_ip_address(field->name);
+	bool plain = field->address & MAY_BE_IP;
 
 	if (plain && bytes.size == sizeof(struct in_addr))
 		return put_ipv4(p, bytes.data);
 	if (plain && bytes.size == sizeof(struct in6_addr) && field->place == PBT_INLINE)
 		return put_ipv6(p, bytes.data);
-	if (!is_sockaddr_size(bytes.size) || !strstr(field->name, "addr"))
+	if (!is_sockaddr_size(bytes.size) || !(field->address & MAY_BE_SOCKADDR))
 		return NULL;
 	if (in->sin_family == AF_INET) {
 		p = put_ipv4(p, (const u8 *)&in->sin_addr);

@@ -7,6 +7,7 @@
 /* How much of the string behind a pointer is recorded. */
 #define PBT_POINTED_TEXT_MAX 256
 
+void pbt_text_prepare(struct pbt_field *field);
 size_t pbt_text_max(const struct pbt_field *field, const void *record);
 u8 *pbt_put_text(u8 *p, const struct pbt_field *field, const void *record);
 
