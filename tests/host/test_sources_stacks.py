@@ -171,7 +171,8 @@ class Parallel(StackTest):
             taskset 1 hot user 100; taskset 2 hot user 100; {SAVE}
             [ $(timers) = 0 ]""")
         trace = self.clean_trace()
-        self.assertEqual(trace.column("select distinct cpu from perf_sample"), [1])
+        self.assertEqual(trace.column(f"""select distinct cpu from perf_sample
+                                          join thread using (utid) where {HOT}"""), [1])
         self.assertGreater(share(stacks(trace), SPIN), 0)
 
     def test_bad_options_are_refused(self) -> None:
