@@ -39,8 +39,8 @@ static void commit(struct pbt_control *control)
 			     !list_empty(instances) && !list_is_singular(instances));
 }
 
-/* Leaves the reason for @err in the session, and drops the lock. */
-int pbt_change_end(struct pbt_control *control, int err)
+/* Leaves the reason for @err in the session and in any @reason, and drops the lock. */
+int pbt_change_end(struct pbt_control *control, int err, char *reason)
 {
 	int followed = pbt_sources_follow(control);
 
@@ -48,6 +48,8 @@ int pbt_change_end(struct pbt_control *control, int err)
 	if (err && !control->session.error[0])
 		pbt_refuse(&control->session, err, "%s (%pe)",
 			   err == -ENOMEM ? "out of memory" : "failed", ERR_PTR(err));
+	if (err && reason)
+		strscpy(reason, control->session.error, PBTRACE_MESSAGE_MAX);
 	commit(control);
 	mutex_unlock(&pbt_config_lock);
 	return err;

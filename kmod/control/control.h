@@ -34,7 +34,7 @@ void pbt_control_delete(struct pbt_control *control);
 
 /* Around every change of settings. */
 int pbt_change_begin(struct pbt_control *control);
-int pbt_change_end(struct pbt_control *control, int err);
+int pbt_change_end(struct pbt_control *control, int err, char *reason);
 int pbt_control_enable_source(struct pbt_control *control, struct pbtrace_source *source,
 			      const char *config);
 void pbt_control_disable_sources(struct pbt_control *control, struct pbtrace_source *only);

@@ -268,7 +268,6 @@ int pbt_setting_show(const struct pbt_setting *setting, struct pbt_control *cont
 	return length;
 }
 
-/* @error, if there is one, gets this very write's reason. */
 int pbt_setting_store(const struct pbt_setting *setting, struct pbt_control *control, char *text,
 		      char *error)
 {
@@ -277,7 +276,5 @@ int pbt_setting_store(const struct pbt_setting *setting, struct pbt_control *con
 	if (!setting->store)
 		return -EACCES;
 	err = pbt_change_begin(control) ?: setting->store(control, strim(text));
-	if (err && error)
-		strscpy(error, control->session.error, PBTRACE_MESSAGE_MAX);
-	return pbt_change_end(control, err);
+	return pbt_change_end(control, err, error);
 }

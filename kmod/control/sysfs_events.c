@@ -51,7 +51,7 @@ static ssize_t file_store(struct kobject *kobj, struct attribute *attr, const ch
 		return PTR_ERR(text);
 	err = pbt_change_begin(dir->control) ?: file->store(dir, file->event, strim(text));
 	kfree(text);
-	return pbt_change_end(dir->control, err) ?: size;
+	return pbt_change_end(dir->control, err, NULL) ?: size;
 }
 
 static const struct kobj_type dir_type = {
