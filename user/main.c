@@ -10,8 +10,6 @@
 	for (const struct command *const *c = __start_pbtrace_commands; \
 	     c < __stop_pbtrace_commands; c++)
 
-extern const struct command *const __start_pbtrace_commands[], *const __stop_pbtrace_commands[];
-
 static int show_commands(FILE *to)
 {
 	fputs("usage: pbtrace COMMAND [OPTION]...\n\n", to);

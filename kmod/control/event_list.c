@@ -57,7 +57,7 @@ int pbt_choose_matching(struct pbt_control *control, const char *group, const ch
 	strscpy(m.name, name, sizeof(m.name));
 	string_lower(m.group, m.group);
 	string_lower(m.name, m.name);
-	err = pbt_tracefs_for_each_event(choose_if_matching, &m) ?: m.err;
+	err = pbt_tracefs_visit_events(choose_if_matching, &m) ?: m.err;
 	if (!err && !m.found)
 		return pbt_refuse(&control->session, -ENOENT,
 				  "no event matches '%.64s%s%.64s'; 'pbtrace list' shows them all",

@@ -239,13 +239,14 @@ static struct pbt_instance *instance_alloc(const char *config)
 		return NULL;
 	init_waitqueue_head(&instance->completed);
 	instance->public.config = kstrdup(config, GFP_KERNEL);
-	instance->writers = alloc_percpu(typeof(&pbt_no_writer));
+	instance->writers = __alloc_percpu(sizeof(*instance->writers), sizeof(void *));
 	if (!instance->public.config || !instance->writers) {
 		instance_free(instance);
 		return NULL;
 	}
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		*per_cpu_ptr(instance->writers, cpu) = &pbt_no_writer;
+	}
 	return instance;
 }
 

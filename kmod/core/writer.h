@@ -20,6 +20,7 @@ extern struct pbtrace_writer pbt_no_writer;
  */
 static __always_inline bool pbt_writer_claim(struct pbtrace_writer *w)
 {
+	/* A plain load folds into the comparison; other CPUs only read the flag. */
 	if (unlikely(data_race(w->busy)))
 		return false;
 	WRITE_ONCE(w->busy, true);
@@ -48,9 +49,10 @@ static __always_inline struct pbtrace_writer *pbt_writer_get(struct pbt_instance
 	return w;
 }
 
-/* Counts an event as kept. Only the writer's CPU stores, so this is one plain increment. */
+/* Counts an event as kept. */
 static __always_inline void pbt_writer_count(struct pbtrace_writer *w)
 {
+	/* Only the writer's CPU stores, so this is one plain increment. */
 	data_race(w->events++);
 }
 

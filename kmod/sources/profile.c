@@ -259,7 +259,8 @@ int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode
 int pbt_profile_add_file(struct pbt_profile *profile, struct file *file)
 {
 	bool claimed = false;
-	int slot = pbt_set_find(&profile->files, file_key(profile, file->f_mapping->host), &claimed);
+	int slot = pbt_set_find(&profile->files, file_key(profile, file->f_mapping->host),
+				&claimed);
 
 	if (claimed) {
 		get_file(file);

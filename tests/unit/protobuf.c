@@ -98,11 +98,12 @@ TEST_F(protobuf, every_varint_encoder_agrees_with_the_model)
 TEST_F(protobuf, no_encoder_stores_past_its_slack)
 {
 	for (int round = 0; round < ROUNDS; round++) {
+		__u64 value = random_value(self->seed);
 		__u8 *end;
 
 		memset(self->out, 0xaa, 32);
-		end = (round % 2 ? pb_put_varint_quick : pb_put_varint_wide)(self->out,
-									     random_value(self->seed));
+		end = round % 2 ? pb_put_varint_quick(self->out, value) :
+				  pb_put_varint_wide(self->out, value);
 		for (end += PB_SLACK; end < self->out + 32; end++)
 			ASSERT_EQ(*end, 0xaa);
 	}
@@ -166,7 +167,8 @@ TEST_F(protobuf, a_buffer_of_any_size_holds_all_or_says_overflow)
 
 		add_sample(&b);
 		overflows += b.overflow;
-		EXPECT_TRUE(b.overflow || (pb_buffer_size(&b) == 45 && !memcmp(b.start, whole.start, 45)));
+		EXPECT_TRUE(b.overflow ||
+			    (pb_buffer_size(&b) == 45 && !memcmp(b.start, whole.start, 45)));
 		free(b.start);
 	}
 	EXPECT_GE(overflows, 44UL);

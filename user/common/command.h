@@ -31,6 +31,8 @@ struct command {
 	static const struct command *const command_entry_##id				\
 	__attribute__((__used__, __section__("pbtrace_commands"))) = &command_##id
 
+extern const struct command *const __start_pbtrace_commands[], *const __stop_pbtrace_commands[];
+
 int command_run(const struct command *command, int argc, char **argv);
 
 /*

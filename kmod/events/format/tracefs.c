@@ -170,7 +170,7 @@ char *pbt_tracefs_format(const char *group, const char *name, struct pbt_format 
 }
 
 /* Stops at the first visit that does not return 0, and returns that. */
-int pbt_tracefs_for_each_event(pbt_event_visitor_t visit, void *data)
+int pbt_tracefs_visit_events(pbt_event_visitor_t visit, void *data)
 {
 	char *list = tracefs_read("available_events", LIST_MAX), *rest = list, *line;
 	int err = 0;

@@ -8,7 +8,7 @@ typedef int (*pbt_event_visitor_t)(const char *group, const char *name, void *da
 
 /* Under pbt_config_lock. */
 char *pbt_tracefs_format(const char *group, const char *name, struct pbt_format *format);
-int pbt_tracefs_for_each_event(pbt_event_visitor_t visit, void *data);
+int pbt_tracefs_visit_events(pbt_event_visitor_t visit, void *data);
 void pbt_tracefs_exit(void);
 
 #endif

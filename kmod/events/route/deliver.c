@@ -126,8 +126,8 @@ static __always_inline void copy_payload(struct pbtrace_writer *w, struct pbt_op
 	pbt_event_close(w, size, event, end);
 }
 
-static noinline void share_slowly(const struct pbt_sub *const *sub, const struct pbt_sub *const *end,
-				  const u8 *payload, size_t size)
+static noinline void share_slowly(const struct pbt_sub *const *sub,
+				  const struct pbt_sub *const *end, const u8 *payload, size_t size)
 {
 	for (; sub < end; sub++) {
 		struct pbtrace_writer *w;
@@ -150,7 +150,8 @@ static noinline void share_slowly(const struct pbt_sub *const *sub, const struct
  */
 void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first, const u8 *payload)
 {
-	const struct pbt_sub *const *sub = &route->subs[1], *const *end = &route->subs[route->nr_plain];
+	const struct pbt_sub *const *sub = &route->subs[1];
+	const struct pbt_sub *const *end = &route->subs[route->nr_plain];
 	size_t size = first->pos - payload;
 
 	for (; sub < end && likely(pbt_width(PBT_HEAD_MAX + size) == 1); sub++) {

@@ -55,7 +55,8 @@ static __always_inline bool pbt_begin(const struct pbt_route *route, struct pbt_
 
 	if (pbt_is_row(probe))
 		return pbt_make_row(probe, preview, &row) &&
-		       pbt_sched_begin_row(hold->writer, pbt_row_kind(probe), &row, NULL, &hold->row);
+		       pbt_sched_begin_row(hold->writer, pbt_row_kind(probe), &row, NULL,
+					   &hold->row);
 	/* These are about another thread, which may have to be named first. */
 	return !pbt_starts(probe.name, "sched_wak") && !pbt_same(probe.name, "sched_switch") &&
 	       pbt_begin_ordinary(route, probe, hold, preview);

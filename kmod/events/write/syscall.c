@@ -76,7 +76,7 @@ static int learn_syscall(const char *group, const char *name, void *unused)
 static int prepare(struct pbtrace_instance *instance)
 {
 	static bool learned;
-	int err = learned ? 0 : pbt_tracefs_for_each_event(learn_syscall, NULL);
+	int err = learned ? 0 : pbt_tracefs_visit_events(learn_syscall, NULL);
 
 	learned = !err;
 	return err ?: pbt_layout_define(path_layout, instance);
