@@ -88,7 +88,7 @@ table(["tracer", "recorded / fired, probe, %", "recorded / fired, drain, %", "lo
 
 
 def untraced(w: str) -> int:
-    return grow("none", "probe", w, lambda r: wall(r, 1, 2))
+    return grow("none", "probe", w, lambda r: busy(r, 1, 2))
 
 
 print(f"- Events fired, large run minus small: {' / '.join(str(fired(w)) for w in loads)}.")
