@@ -5,7 +5,7 @@
 #define SPOOL_MEMORY 1000
 
 #include "common/message.c"
-#include "read/base/map.c"
+#include "common/map.c"
 #include "read/base/spell.c"
 #include "read/base/spool.c"
 

@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/map.h"
 #include "common/message.h"
-#include "read/base/map.h"
 #include "record/binary.h"
 #include "record/frames.h"
 

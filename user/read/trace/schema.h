@@ -3,7 +3,7 @@
 #ifndef PBTRACE_READ_SCHEMA_H
 #define PBTRACE_READ_SCHEMA_H
 
-#include "read/base/map.h"
+#include "common/map.h"
 #include "read/base/pool.h"
 #include "read/trace/wire.h"
 

@@ -3,7 +3,7 @@
 #ifndef PBTRACE_READ_TASKS_H
 #define PBTRACE_READ_TASKS_H
 
-#include "read/base/map.h"
+#include "common/map.h"
 #include "read/trace/event.h"
 
 /* With more threads than this alive at once, all are forgotten and learnt again. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A hash table from 64-bit keys to pointers. All zeros is an empty one. */
-#ifndef PBTRACE_READ_MAP_H
-#define PBTRACE_READ_MAP_H
+#ifndef PBTRACE_MAP_H
+#define PBTRACE_MAP_H
 
 #include <stddef.h>
 #include <stdint.h>

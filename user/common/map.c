@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "common/map.h"
 #include "common/message.h"
-#include "read/base/map.h"
 
 static void grow(struct map *map)
 {
