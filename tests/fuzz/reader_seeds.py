@@ -10,6 +10,7 @@ SEEDS = {
     "names": traces.odd_names(),
     "loss": traces.with_gaps(),
     "operations": traces.operations(),
+    "samples": traces.samples(),
     "sched": traces.busy_machine(seed=1, steps=60),
     "compressed": traces.compress(traces.every_field_kind()),
 }

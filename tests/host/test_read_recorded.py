@@ -25,6 +25,14 @@ class Recorded(ReadTest, GuestTest):
         self.assert_same(sorted(e[:3] for e in babeltrace_events(output) if e.cpu is not None),
                          sorted(e[:3] for e in expected))
 
+    def test_all_three_readers_show_the_stacks_that_perfetto_does(self) -> None:
+        self.guest.check(f"""pbtrace record -e sched_process_fork --stacks --blocked --sample 997 \\
+                             -o /out/t -- {WORKLOAD}""")
+        path = self.guest.out / "t"
+        self.assert_samples_equal_perfettos(path, self.trace("t"))
+        self.assertEqual({e.name for e in self.report("-e", "profile", path)},
+                         {"sample", "blocked", "stacks"})
+
     def test_every_reader_counts_the_losses_that_perfetto_does(self) -> None:
         self.guest.check("""
             cd /sys/kernel/pbtrace/sessions/default

@@ -31,6 +31,26 @@ def perfetto_events(trace: Trace) -> list[Event]:
     return list(events.values())
 
 
+def perfetto_samples(trace: Trace) -> list[tuple]:
+    """The time, CPU, thread, mode and folded stack of each sample, sorted."""
+    return sorted(map(tuple, trace.query("""
+        with recursive sites as (
+            select site.id, parent_id, coalesce(nullif(frame.name, ''),
+                                                printf('%s+0x%x', mapping.name, rel_pc)) as name
+            from stack_profile_callsite site join stack_profile_frame frame on frame.id = frame_id
+            join stack_profile_mapping mapping on mapping.id = frame.mapping),
+        paths(id, text) as (
+            select id, name from sites where parent_id is null union all
+            select sites.id, text || ';' || name from paths join sites on parent_id = paths.id)
+        select ts, cpu, tid, cpu_mode, text from perf_sample
+        join thread using (utid) left join paths on paths.id = callsite_id""")))
+
+
+def samples_among(events: list[Event]) -> list[tuple]:
+    return sorted((*e[:3], e.fields["mode"], e.fields["stack"])
+                  for e in events if "stack" in e.fields)
+
+
 def _babeltrace_value(text: str) -> Any:
     if text.startswith('"'):
         return text[1:-1]
@@ -105,6 +125,13 @@ class ReadTest(unittest.TestCase):
         for pair in zip(ours, theirs):
             self.assertEqual(*pair)
         self.assertEqual(len(ours), len(theirs))
+
+    def assert_samples_equal_perfettos(self, path: Path, trace: Trace) -> None:
+        expected = perfetto_samples(trace)
+        self.assert_same(samples_among(self.report(path)), expected)
+        self.assert_same(samples_among(babeltrace_events(self.export(path)[0])), expected)
+        self.assertEqual(sum(kind["count"] for kind in self.summary(path)["event_counts"]
+                             if kind["group"] == "profile"), len(expected))
 
     def assert_threads_equal_perfettos(self, path: Path, trace: Trace) -> None:
         threads = self.summary(path)["threads"]

@@ -88,6 +88,31 @@ def argument(name: str | bytes, number: int, value: int | float | str | bytes) -
     return field(4, field(10, name) + field(number, value))
 
 
+def interned(sequence: int, *entries: tuple[int, bytes]) -> bytes:
+    return packet(field(10, sequence), field(12, b"".join(field(*entry) for entry in entries)))
+
+
+def profile(sequence: int, source: str | bytes, *functions: str | bytes) -> list[bytes]:
+    """Frames count from 1: one for each function, and then one that has only an address."""
+    names = list(enumerate(functions, 1))
+    return [packet(field(10, sequence), field(13, 1),
+                   field(59, field(12, field(1, field(10, source))))),
+            interned(sequence, *((5, message(*name)) for name in names),
+                     *((6, message(n, n, 1, n)) for n, _ in names),
+                     (6, message(len(names) + 1, None, 1, 0x1234)),
+                     (17, message(1, "usr/bin")), (17, message(2, "app")),
+                     (19, message(1) + field(7, 1) + field(7, 2)))]
+
+
+def stack(sequence: int, id: int, *frames: int) -> bytes:
+    return interned(sequence, (7, message(id) + b"".join(field(2, frame) for frame in frames)))
+
+
+def sample(sequence: int, time: int, cpu: int, tid: int, id: int | None, mode: int = 1) -> bytes:
+    return packet(field(8, time), field(10, sequence), field(13, 2),
+                  field(66, message(cpu, 90, tid, id, mode)))
+
+
 def stats(phase: int, *cpus: tuple[int, int, int]) -> bytes:
     """Each CPU is its number, its overwritten events and its dropped ones."""
     rows = (field(2, message(cpu, None, old) + field(8, new)) for cpu, old, new in cpus)
@@ -202,6 +227,19 @@ def operations() -> list[bytes]:
                event(START + 720, 100, 330, message(1 << 29 | GETPID, 0)),
                event(START + 800, 100, 58, message(1, KERNEL_FUNCTION))),
         *request(21, 1000, 9000, 64), *request(22, 2000, 3000, 128),
+    ]
+
+
+def samples() -> list[bytes]:
+    """Two sources give the same ids to different things, and one of them starts again."""
+    return [
+        *header(), *profile(2, "sample", "main", "work"), *profile(3, "blocked", "read", "wait"),
+        stack(2, 2**63 + 5, 1, 2), stack(3, 2**63 + 5, 1, 2), stack(2, 6, 1, 3, 2),
+        sample(2, START + 30, 1, 100, 2**63 + 5, mode=2), sample(2, START + 50, 1, 101, 6),
+        bundle(0, event(START + 19, 100, 18, message(100, 0x1234, 1))),
+        sample(3, START + 20, 0, 100, 2**63 + 5),
+        stack(2, 6, 1, 3, 2), sample(2, START, 2, 101, 6),
+        *profile(2, "sample", "anew"), stack(2, 6, 1), sample(2, START + 60, 0, 100, 6),
     ]
 
 

@@ -84,6 +84,8 @@ static char *class_name(const struct reader *reader, const struct event_type *ty
 		return format_text("lttng_statedump_process_state");
 	if (type->role == ROLE_TRACK)
 		return format_text("track_%s", type->name);
+	if (type->role == ROLE_SAMPLE)
+		return format_text("profile_%s", type->name);
 	return tracepoint_name(type);
 }
 

@@ -114,18 +114,6 @@ static uint64_t bundle_cpu(struct pb_span message)
 	return 0;
 }
 
-static void note_start(struct scan *scan, const struct bundle *bundle)
-{
-	struct scan_cpu *cpu = &scan->cpus[bundle->cpu];
-	struct trace_info *info = &scan->reader->info;
-
-	info->nr_cpus += !cpu->has_events;
-	info->first_time = MIN(info->first_time, bundle->first_time);
-	if (!cpu->has_events || bundle->first_time < cpu->first_time)
-		cpu->first_time = bundle->first_time;
-	cpu->has_events = true;
-}
-
 void scan_bundle(struct scan *scan, struct pb_span message)
 {
 	uint64_t cpu = bundle_cpu(message);
@@ -134,8 +122,8 @@ void scan_bundle(struct scan *scan, struct pb_span message)
 	struct pb_field field;
 	bool follows_loss = false;
 
-	if (cpu >= TRACE_CPUS)
-		return scan_stop(scan, start, "names a CPU over the limit of 1023");
+	if (!scan_allows_cpu(scan, start, cpu))
+		return;
 	for (; !scan->reader->problem && pb_get_field(&message, &field); start = message.pos) {
 		if (field.number == PF_BUNDLE_EVENT)
 			scan_event(scan, &bundle, (struct pb_span){ start, message.pos },
@@ -150,7 +138,7 @@ void scan_bundle(struct scan *scan, struct pb_span message)
 	scan_is_whole(scan, message);
 	if (bundle.first_time == TIME_MAX)
 		return;
-	note_start(scan, &bundle);
+	scan_note_start(scan, bundle.cpu, bundle.first_time);
 	if (follows_loss)
 		scan_loss_flag(scan, bundle.cpu, bundle.first_time);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rewrites what is no FtraceEvent as one, in the spool, with a type made to measure. */
-#include <sys/param.h>
-
 #include "read/trace/scan.h"
 
 void draft_start(struct draft *draft, enum event_role role, struct text group, struct text name)
@@ -106,7 +104,6 @@ void draft_submit(struct scan *scan, const struct draft *draft)
 {
 	const struct event_type *type = type_of(scan, draft);
 	struct run_index *index = &scan->reader->index;
-	struct trace_info *info = &scan->reader->info;
 	size_t size = encoded_size_max(draft);
 	struct run piece = {
 		.time = draft->time,
@@ -124,6 +121,4 @@ void draft_submit(struct scan *scan, const struct draft *draft)
 		     encode(spool_reserve(&index->spool, size), draft, type->number));
 	piece.size = spool_size(&index->spool) - piece.offset;
 	index_add(index, &piece);
-	if (draft->role == ROLE_TRACK)
-		info->first_time = MIN(info->first_time, draft->time);
 }

@@ -47,6 +47,7 @@ enum event_role {
 	ROLE_SYS_ENTER,
 	ROLE_SYS_EXIT,
 	ROLE_TRACK,	/* a track event; its group is its category */
+	ROLE_SAMPLE,	/* a stack; its name is its source's */
 	ROLE_GAP,	/* no event: some were lost here */
 	ROLE_THREAD,	/* no event: an entry of a process list */
 };
@@ -67,6 +68,8 @@ enum { RENAME_PID = 1, RENAME_NEW_COMM = 3 };
 enum { DEATH_PID = 2 };
 /* The file repeats one field for the arguments. Here each has its own. */
 enum { SYSCALL_ID = 1, SYSCALL_FIRST_ARG = 2, SYSCALL_LAST_ARG = 7 };
+/* The last two are the reader's own; see stacks.h. */
+enum { SAMPLE_MODE = 1, SAMPLE_STACK, SAMPLE_STACK_OFFSET, SAMPLE_STACK_SIZE };
 /* The count is 0 where the file does not say. */
 enum { GAP_COUNT = 1, GAP_DURATION };
 enum { THREAD_TID = 1, THREAD_TGID, THREAD_PPID, THREAD_NAME };

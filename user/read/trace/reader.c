@@ -41,6 +41,8 @@ const struct event *reader_next(struct reader *reader)
 		if (event->type->role == ROLE_GAP && reader->info.counts_gaps &&
 		    !event_number(event, GAP_COUNT))
 			continue;
+		if (event->type->role == ROLE_SAMPLE)
+			stacks_fill_in(&reader->stacks, event);
 		if (tasks_follow(&reader->tasks, event))
 			return event;
 	}
@@ -60,6 +62,7 @@ int reader_close(struct reader *reader)
 		notice("%s %s at byte %" PRIu64 "; only what comes before was read",
 		       reader->input.name, reader->problem, reader->problem_offset);
 	merge_free(&reader->merge);
+	stacks_free(&reader->stacks);
 	tasks_free(&reader->tasks);
 	index_free(&reader->index);
 	schema_free(&reader->schema);

@@ -14,6 +14,7 @@
 #include "read/trace/input.h"
 #include "read/trace/merge.h"
 #include "read/trace/schema.h"
+#include "read/trace/stacks.h"
 #include "read/trace/tasks.h"
 
 #define INFO_SIZE 128
@@ -38,6 +39,7 @@ struct reader {
 	struct input input;
 	struct run_index index;
 	struct merge merge;
+	struct stacks stacks;
 	struct tasks tasks;
 	struct event event;
 	uint64_t next_progress;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/message.h"
 #include "read/trace/scan.h"
@@ -38,6 +40,28 @@ bool scan_has_room(struct scan *scan)
 		return true;
 	scan_stop(scan, scan->packet, "passes the limit of 32 MiB of event types and symbols");
 	return false;
+}
+
+bool scan_allows_cpu(struct scan *scan, const uint8_t *at, uint64_t cpu)
+{
+	if (cpu >= TRACE_CPUS)
+		scan_stop(scan, at, "names a CPU over the limit of 1023");
+	return cpu < TRACE_CPUS;
+}
+
+void scan_note_start(struct scan *scan, uint32_t number, uint64_t time)
+{
+	struct trace_info *info = &scan->reader->info;
+	struct scan_cpu *cpu;
+
+	info->first_time = MIN(info->first_time, time);
+	if (number == NO_CPU)
+		return;
+	cpu = &scan->cpus[number];
+	info->nr_cpus += !cpu->has_events;
+	if (!cpu->has_events || time < cpu->first_time)
+		cpu->first_time = time;
+	cpu->has_events = true;
 }
 
 static enum libdeflate_result inflate_packets(struct scan *scan, struct pb_span in, size_t *size)
@@ -112,6 +136,28 @@ static void packet_take(struct packet *packet, const struct pb_field *field)
 	}
 }
 
+static void scan_sequence_state(struct scan *scan, const struct packet *packet)
+{
+	struct pb_span interned = packet->interned.bytes;
+	struct pb_field entry;
+
+	if (packet->flags & PF_STATE_CLEARED) {
+		sequence_clear(&scan->sequences, packet->sequence);
+		profile_clear(&scan->profiles, packet->sequence);
+	}
+	if (packet->defaults.number) {
+		sequence_set_defaults(&scan->sequences, packet->sequence, packet->defaults.bytes);
+		profile_set_defaults(&scan->profiles, packet->sequence, packet->defaults.bytes);
+	}
+	if (!packet->interned.number || !scan_is_whole(scan, interned))
+		return;
+	sequence_define(&scan->sequences, packet->sequence, interned);
+	profile_define(&scan->profiles, packet->sequence, interned);
+	for_each_pb_field(entry, interned)
+		if (entry.number == PF_INTERNED_KERNEL_SYMBOLS && scan_has_room(scan))
+			schema_add_symbol(&scan->reader->schema, entry.bytes);
+}
+
 /* Any field of a packet comes here, and most are no payload that we know. */
 static void scan_payload(struct scan *scan, const struct packet *packet)
 {
@@ -124,6 +170,8 @@ static void scan_payload(struct scan *scan, const struct packet *packet)
 		return scan_track_event(scan, packet);
 	case PF_PACKET_TRACK_DESCRIPTOR:
 		return scan_track_descriptor(scan, bytes);
+	case PF_PACKET_PERF_SAMPLE:
+		return scan_sample(scan, packet);
 	case PF_PACKET_PROCESS_TREE:
 		return scan_process_tree(scan, packet);
 	case PF_PACKET_FTRACE_STATS:
@@ -159,6 +207,13 @@ static void scan_packet(struct scan *scan, struct pb_span message)
 			scan_payload(scan, &packet);
 }
 
+static void tell_left_out(const struct scan *scan, uint64_t count, const char *what)
+{
+	if (count)
+		notice("%s: left out %" PRIu64 " %s or on another clock", scan->reader->input.name,
+		       count, what);
+}
+
 void scan_trace(struct reader *reader)
 {
 	struct scan *scan = must(calloc(1, sizeof(*scan)));
@@ -167,6 +222,7 @@ void scan_trace(struct reader *reader)
 	struct pb_span packet;
 
 	scan->reader = reader;
+	scan->profiles.stack_spool = &reader->stacks.spool;
 	while (!reader->problem) {
 		reader->problem_offset = input->offset;
 		if (!input_next(input, &packet, &reader->problem))
@@ -182,7 +238,11 @@ void scan_trace(struct reader *reader)
 	scan_tracks_finish(scan);
 	scan_loss_finish(scan);
 	progress_clear();
+	tell_left_out(scan, scan->foreign_track_events, "track events of an older form");
+	tell_left_out(scan, scan->foreign_samples, "samples without a stack");
 
+	sequences_free(&scan->sequences);
+	profiles_free(&scan->profiles);
 	map_clear(&scan->synthetic_types, NULL);
 	libdeflate_free_decompressor(scan->inflater);
 	free(scan->inflated);

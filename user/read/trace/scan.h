@@ -4,13 +4,15 @@
  *
  * Events that can be read again where they lie are only indexed. Those from a
  * pipe or a compressed packet are copied to the spool. Whatever else has a
- * time (track events, gaps, process lists) is rewritten there as an ordinary
- * event, so that the merge meets one form and no interned names.
+ * time (track events, samples, gaps, process lists) is rewritten there as an
+ * ordinary event, so that the merge meets one form and no interned names.
  */
 #ifndef PBTRACE_READ_SCAN_H
 #define PBTRACE_READ_SCAN_H
 
+#include "read/trace/profile.h"
 #include "read/trace/reader.h"
+#include "read/trace/sequence.h"
 
 #define EVENT_MAX (4 << 20)
 
@@ -45,13 +47,15 @@ struct scan {
 
 	struct map synthetic_types;
 
-	struct map sequences;
-	size_t interned_size;
+	struct sequences sequences;
+	struct profiles profiles;
 	struct map tracks;
 	struct pool track_pool;
 	struct gap open_gap;
 	uint64_t open_gap_track;
+
 	uint64_t foreign_track_events;
+	uint64_t foreign_samples;
 };
 
 /* The parts of a TracePacket that its payload may depend on. */
@@ -64,6 +68,13 @@ struct packet {
 	uint32_t sequence;
 	uint32_t flags;
 };
+
+static inline bool is_on_boot_clock(const struct packet *packet, const struct sequence *sequence)
+{
+	uint32_t clock = packet->clock ?: sequence->default_clock;
+
+	return packet->timestamp.number && (!clock || clock == PF_BOOTTIME);
+}
 
 /* An event that the reader makes up. Its fields are numbered in order, from 1. */
 struct draft {
@@ -89,6 +100,9 @@ void scan_stop(struct scan *scan, const uint8_t *at, const char *problem);
 /* Each ends the scan if it returns false. */
 bool scan_is_whole(struct scan *scan, struct pb_span message);
 bool scan_has_room(struct scan *scan);
+bool scan_allows_cpu(struct scan *scan, const uint8_t *at, uint64_t cpu);
+/* An event at @time may be the first of the trace, or of its CPU. */
+void scan_note_start(struct scan *scan, uint32_t cpu, uint64_t time);
 
 /* bundle.c */
 void scan_bundle(struct scan *scan, struct pb_span bundle);
@@ -105,6 +119,9 @@ void scan_loss_flag(struct scan *scan, uint32_t cpu, uint64_t time);
 void scan_loss_stats(struct scan *scan, struct pb_span stats);
 void scan_loss_finish(struct scan *scan);
 
+/* sample.c */
+void scan_sample(struct scan *scan, const struct packet *packet);
+
 /* system.c */
 void scan_system_info(struct scan *scan, struct pb_span info);
 void scan_attributes(struct scan *scan, struct pb_span attributes);
@@ -112,7 +129,6 @@ void scan_clocks(struct scan *scan, struct pb_span snapshot);
 void scan_process_tree(struct scan *scan, const struct packet *packet);
 
 /* track.c */
-void scan_sequence_state(struct scan *scan, const struct packet *packet);
 void scan_track_descriptor(struct scan *scan, struct pb_span descriptor);
 void scan_track_event(struct scan *scan, const struct packet *packet);
 void scan_tracks_finish(struct scan *scan);

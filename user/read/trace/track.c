@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Track events, with the tracks and the interned names that they refer to. */
-#include <inttypes.h>
-#include <stdlib.h>
-
+/* Track events, and the tracks that they refer to. */
 #include "common/message.h"
 #include "read/trace/scan.h"
 
-/* Past either, all are forgotten. pbtrace defines again in each chunk what that chunk uses. */
-#define INTERNED_MAX	(16 << 20)
+/* Past this, all are forgotten. pbtrace defines again in each chunk the tracks that it uses. */
 #define TRACKS_MAX	(16 << 20)
-
 #define TRACK_DEPTH_MAX	16
-
-struct sequence {
-	struct pool pool;
-	struct map names[PF_INTERNED_ARG_NAMES + 1];	/* by table */
-	uint64_t default_track;
-	uint32_t default_clock;
-};
 
 struct track {
 	const char *name;
@@ -25,80 +13,6 @@ struct track {
 	int32_t pid;
 	bool shows_gaps;
 };
-
-static void sequence_free(void *data)
-{
-	struct sequence *sequence = data;
-
-	for (size_t table = 0; table < ARRAY_SIZE(sequence->names); table++)
-		map_clear(&sequence->names[table], NULL);
-	pool_free(&sequence->pool);
-	free(sequence);
-}
-
-static size_t sequence_size(const struct sequence *sequence)
-{
-	return 2 * sizeof(*sequence) + sequence->pool.size;
-}
-
-static struct sequence *sequence_of(struct scan *scan, uint32_t id)
-{
-	struct sequence *sequence;
-
-	if (scan->interned_size > INTERNED_MAX) {
-		map_clear(&scan->sequences, sequence_free);
-		scan->interned_size = 0;
-	}
-	sequence = map_get(&scan->sequences, id);
-	if (!sequence) {
-		sequence = must(calloc(1, sizeof(*sequence)));
-		map_put(&scan->sequences, id, sequence);
-		scan->interned_size += sequence_size(sequence);
-	}
-	return sequence;
-}
-
-static void intern(struct scan *scan, uint32_t id, const struct pb_field *entry)
-{
-	struct sequence *sequence = sequence_of(scan, id);
-
-	scan->interned_size -= sequence_size(sequence);
-	map_put(&sequence->names[entry->number], message_number(entry->bytes, PF_ENTRY_IID),
-		pool_name(&sequence->pool, message_text(entry->bytes, PF_ENTRY_TEXT)));
-	scan->interned_size += sequence_size(sequence);
-}
-
-static struct text interned(const struct sequence *sequence, int table, uint64_t iid)
-{
-	return text_of(map_get(&sequence->names[table], iid) ?: "");
-}
-
-void scan_sequence_state(struct scan *scan, const struct packet *packet)
-{
-	struct sequence *sequence;
-	struct pb_field field;
-
-	if (packet->flags & PF_STATE_CLEARED && map_get(&scan->sequences, packet->sequence)) {
-		sequence = map_take(&scan->sequences, packet->sequence);
-		scan->interned_size -= sequence_size(sequence);
-		sequence_free(sequence);
-	}
-	if (packet->defaults.number) {
-		field = message_field(packet->defaults.bytes, PF_DEFAULTS_TRACK_EVENT);
-		sequence = sequence_of(scan, packet->sequence);
-		sequence->default_track = message_number(field.bytes, PF_TRACK_EVENT_TRACK);
-		sequence->default_clock = message_number(packet->defaults.bytes,
-							 PF_PACKET_CLOCK_ID);
-	}
-	if (!packet->interned.number || !scan_is_whole(scan, packet->interned.bytes))
-		return;
-	for_each_pb_field(field, packet->interned.bytes) {
-		if (field.number <= PF_INTERNED_ARG_NAMES)
-			intern(scan, packet->sequence, &field);
-		else if (field.number == PF_INTERNED_KERNEL_SYMBOLS && scan_has_room(scan))
-			schema_add_symbol(&scan->reader->schema, field.bytes);
-	}
-}
 
 static void forget_tracks(struct scan *scan)
 {
@@ -167,7 +81,7 @@ static void draft_argument(struct draft *draft, const struct sequence *sequence,
 		if (field.number == PF_ARG_NAME)
 			name = span_text(field.bytes);
 		else if (field.number == PF_ARG_NAME_IID)
-			name = interned(sequence, PF_INTERNED_ARG_NAMES, field.value);
+			name = sequence_name(sequence, PF_INTERNED_ARG_NAMES, field.value);
 		else if (field.number < ARRAY_SIZE(types))
 			value = field;
 	}
@@ -216,11 +130,13 @@ static struct heading heading_of(const struct sequence *sequence, struct pb_span
 		else if (field.number == PF_TRACK_EVENT_CATEGORY)
 			heading.category = span_text(field.bytes);
 		else if (field.number == PF_TRACK_EVENT_CATEGORY_IID)
-			heading.category = interned(sequence, PF_INTERNED_CATEGORIES, field.value);
+			heading.category = sequence_name(sequence, PF_INTERNED_CATEGORIES,
+							 field.value);
 		else if (field.number == PF_TRACK_EVENT_NAME)
 			heading.name = span_text(field.bytes);
 		else if (field.number == PF_TRACK_EVENT_NAME_IID)
-			heading.name = interned(sequence, PF_INTERNED_EVENT_NAMES, field.value);
+			heading.name = sequence_name(sequence, PF_INTERNED_EVENT_NAMES,
+						     field.value);
 	}
 	return heading;
 }
@@ -280,19 +196,20 @@ static void submit_track_event(struct scan *scan, const struct packet *packet,
 	if (heading->name.size)
 		draft_text(&draft, text_of("name"), heading->name);
 	draft_values(&draft, sequence, packet->payload.bytes);
-	if (!take_as_gap(scan, track, heading, &draft))
-		draft_submit(scan, &draft);
+	if (take_as_gap(scan, track, heading, &draft))
+		return;
+	draft_submit(scan, &draft);
+	scan_note_start(scan, NO_CPU, draft.time);
 }
 
 void scan_track_event(struct scan *scan, const struct packet *packet)
 {
-	const struct sequence *sequence = sequence_of(scan, packet->sequence);
+	const struct sequence *sequence = sequence_of(&scan->sequences, packet->sequence);
 	struct heading heading = heading_of(sequence, packet->payload.bytes);
-	uint32_t clock = packet->clock ?: sequence->default_clock;
 
 	if (!scan_is_whole(scan, packet->payload.bytes))
 		return;
-	if (!packet->timestamp.number || (clock && clock != PF_BOOTTIME) ||
+	if (!is_on_boot_clock(packet, sequence) ||
 	    heading.type < PF_SLICE_BEGIN || heading.type > PF_COUNTER)
 		scan->foreign_track_events++;
 	else
@@ -303,8 +220,4 @@ void scan_tracks_finish(struct scan *scan)
 {
 	close_gap(scan);
 	forget_tracks(scan);
-	map_clear(&scan->sequences, sequence_free);
-	if (scan->foreign_track_events)
-		notice("%s: left out %" PRIu64 " track events of an older form or on another clock",
-		       scan->reader->input.name, scan->foreign_track_events);
 }
