@@ -11,6 +11,7 @@ SEEDS = {
     "loss": traces.with_gaps(),
     "operations": traces.operations(),
     "samples": traces.samples(),
+    "sources": traces.sources(),
     "sched": traces.busy_machine(seed=1, steps=60),
     "compressed": traces.compress(traces.every_field_kind()),
 }

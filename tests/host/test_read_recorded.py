@@ -33,6 +33,15 @@ class Recorded(ReadTest, GuestTest):
         self.assertEqual({e.name for e in self.report("-e", "profile", path)},
                          {"sample", "blocked", "stacks"})
 
+    def test_report_selects_a_source_by_the_name_that_record_takes(self) -> None:
+        self.guest.check("""insmod pbtrace_example.ko
+                            pbtrace record -e example,sched -d 200ms -o /out/t""")
+        path = self.guest.out / "t"
+        selected = self.report("-e", "example", path)
+        self.assert_same(selected, [e for e in self.report(path) if e.cpu is None])
+        self.assertEqual(sum(e.name in ("slice_begin", "instant") for e in selected),
+                         self.trace("t").value("select count(*) from slice"))
+
     def test_every_reader_counts_the_losses_that_perfetto_does(self) -> None:
         self.guest.check("""
             cd /sys/kernel/pbtrace/sessions/default

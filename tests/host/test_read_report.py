@@ -159,6 +159,14 @@ class Filters(ReadTest):
         self.check(["-e", "irq, task", "-e", "sched_waking"],
                    lambda e: e.name in ("softirq_raise", "task_newtask", "sched_waking"))
 
+    def test_a_source_selects_what_it_recorded(self) -> None:
+        path = self.write(traces.sources())
+        for pattern, times in (("radio", [0, 1, 2, 3]), ("radio:counter", [3]), ("tx", [0]),
+                               ("block", [5, 6]), ("block_requests", [5, 6])):
+            self.assertEqual([e.ts - START for e in self.report("-e", pattern, path)], times)
+        self.assertEqual([e.name for e in self.report("-e", "blocked", self.write(traces.samples()))],
+                         ["sched_blocked_reason", "blocked"])
+
     def test_cpus_pids_and_times(self) -> None:
         self.check(["-C", "0, 2-3"], lambda e: e.cpu != 1)
         self.check(["-p", "103", "-e", "sched_switch,sched_waking"],

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <pbtrace/perfetto_stacks.h>
 #include <stdlib.h>
 
 #include "common/message.h"
@@ -77,17 +78,30 @@ static bool glob_matches(const char *glob, const char *name)
 	return !fnmatch(glob, name, FNM_CASEFOLD);
 }
 
+/* What `record -e` calls the source of these events, where that is not their group or name. */
+static const char *source_name(const struct event_type *type)
+{
+	if (type->number == PF_EVENT_BLOCKED_REASON)
+		return "blocked";
+	return strcmp(type->source, "block") ? type->source : "block_requests";
+}
+
+static bool group_matches(const char *glob, const struct event_type *type)
+{
+	return glob_matches(glob, type->group) || glob_matches(glob, source_name(type));
+}
+
 static bool pattern_matches(char *pattern, const struct event_type *type)
 {
 	char *mark = strpbrk(pattern, ":/"), kept;
 	bool matches;
 
 	if (!mark)
-		return glob_matches(pattern, type->name) || glob_matches(pattern, type->group);
+		return glob_matches(pattern, type->name) || group_matches(pattern, type);
 	kept = *mark;
 	*mark = '\0';
 	/* Perfetto's recorder does not always say what group an event is from. */
-	matches = (!*pattern || glob_matches(pattern, type->group) ||
+	matches = (!*pattern || group_matches(pattern, type) ||
 		   (!*type->group && !strpbrk(mark + 1, "*?") && mark[1])) &&
 		  (!mark[1] || glob_matches(mark + 1, type->name));
 	*mark = kept;

@@ -195,7 +195,7 @@ static void on_request_end(struct summary *summary, const struct event *event,
 static bool is_block_slice(const struct event_type *type)
 {
 	return type->role == ROLE_TRACK && !strcmp(type->group, "block") &&
-	       !strcmp(type->name, "slice_begin");
+	       !strcmp(type->name, "slice_begin") && type_field(type, "sector");
 }
 
 static void choose(struct event_use *use, bool has_block_slices)
@@ -224,6 +224,8 @@ static void choose(struct event_use *use, bool has_block_slices)
 
 	/* The slices say the same as the tracepoints, and are right when requests overlap. */
 	if (has_block_slices && !fnmatch("block_rq_*", type->name, 0))
+		return;
+	if (!strcmp(type->name, "slice_begin") && !is_block_slice(type))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
 		if (fnmatch(rules[i].group, type->group, 0) ||

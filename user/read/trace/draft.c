@@ -7,6 +7,7 @@ void draft_start(struct draft *draft, enum event_role role, struct text group, s
 	draft->role = role;
 	draft->group = group;
 	draft->name = name;
+	draft->source = text_of("");
 	draft->cpu = NO_CPU;
 	draft->pid = NO_PID;
 	draft->nr_fields = 0;
@@ -33,6 +34,7 @@ static uint64_t signature(const struct draft *draft)
 {
 	uint64_t hash = text_hash(text_hash(draft->role, draft->group), draft->name);
 
+	hash = text_hash(hash, draft->source);
 	for (unsigned int i = 0; i < draft->nr_fields; i++)
 		hash = text_hash(hash, draft->fields[i].name) + draft->fields[i].type;
 	return hash;
@@ -44,6 +46,7 @@ static struct event_type *make_type(struct schema *schema, const struct draft *d
 
 	type->group = pool_name(&schema->pool, draft->group);
 	type->name = pool_name(&schema->pool, draft->name);
+	type->source = pool_name(&schema->pool, draft->source);
 	type->role = draft->role;
 	type->defined = true;
 	type->occurs = true;

@@ -46,7 +46,7 @@ enum event_role {
 	ROLE_DEATH,
 	ROLE_SYS_ENTER,
 	ROLE_SYS_EXIT,
-	ROLE_TRACK,	/* a track event; its group is its category */
+	ROLE_TRACK,	/* a track event; its group is its category, or else its source */
 	ROLE_SAMPLE,	/* a stack; its name is its source's */
 	ROLE_GAP,	/* no event: some were lost here */
 	ROLE_THREAD,	/* no event: an entry of a process list */
@@ -77,6 +77,7 @@ enum { THREAD_TID = 1, THREAD_TGID, THREAD_PPID, THREAD_NAME };
 struct event_type {
 	const char *group;
 	const char *name;
+	const char *source;	/* of a track event, as far as its track's name tells; or empty */
 	uint32_t number;	/* of its payload in an FtraceEvent */
 	uint32_t id;		/* counts from 0, for the commands' own tables */
 	enum event_role role;

@@ -35,6 +35,7 @@ struct scan_cpu {
 struct scan {
 	struct reader *reader;
 	struct scan_cpu cpus[TRACE_CPUS];
+	bool by_pbtrace;
 
 	/* The current packet of the file. */
 	const uint8_t *packet;
@@ -83,6 +84,7 @@ struct draft {
 	int32_t pid;
 	struct text group;
 	struct text name;
+	struct text source;
 	enum event_role role;
 	unsigned int nr_fields;
 	struct draft_field {

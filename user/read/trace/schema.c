@@ -108,6 +108,7 @@ struct event_type *schema_add(struct schema *schema, uint32_t number)
 
 	snprintf(name, sizeof(name), "unknown_%u", number);
 	type->group = "";
+	type->source = "";
 	type->name = pool_name(&schema->pool, text_of(name));
 	type->number = number;
 	type->id = schema->nr_types;

@@ -14,6 +14,17 @@ void scan_system_info(struct scan *scan, struct pb_span message)
 	text_copy(info->machine, INFO_SIZE, message_text(uts.bytes, PF_UTS_MACHINE));
 }
 
+static void scan_attribute(struct scan *scan, struct pb_span attribute)
+{
+	struct text key = message_text(attribute, PF_ATTRIBUTE_KEY);
+
+	if (text_is(key, "hostname"))
+		text_copy(scan->reader->info.hostname, INFO_SIZE,
+			  message_text(attribute, PF_ATTRIBUTE_STRING));
+	else if (text_is(key, "pbtrace.format"))
+		scan->by_pbtrace = true;
+}
+
 void scan_attributes(struct scan *scan, struct pb_span attributes)
 {
 	struct pb_field field;
@@ -21,10 +32,8 @@ void scan_attributes(struct scan *scan, struct pb_span attributes)
 	if (!scan_is_whole(scan, attributes))
 		return;
 	for_each_pb_field(field, attributes)
-		if (field.number == PF_ATTRIBUTES_ATTRIBUTE &&
-		    text_is(message_text(field.bytes, PF_ATTRIBUTE_KEY), "hostname"))
-			text_copy(scan->reader->info.hostname, INFO_SIZE,
-				  message_text(field.bytes, PF_ATTRIBUTE_STRING));
+		if (field.number == PF_ATTRIBUTES_ATTRIBUTE)
+			scan_attribute(scan, field.bytes);
 }
 
 static uint64_t clock_reading(struct pb_span snapshot, uint64_t id)

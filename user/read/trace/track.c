@@ -175,6 +175,15 @@ static bool take_as_gap(struct scan *scan, struct track *track, const struct hea
 	return true;
 }
 
+/*
+ * The file does not say which source wrote an event. But a source's own tracks
+ * are "NAME" and "NAME, CPU 3", and it may call others "NAME queue" and the like.
+ */
+static struct text source_of(const struct scan *scan, const struct track *track)
+{
+	return (struct text){ track->name, scan->by_pbtrace ? strcspn(track->name, " ,") : 0 };
+}
+
 static void submit_track_event(struct scan *scan, const struct packet *packet,
 			       const struct sequence *sequence, const struct heading *heading)
 {
@@ -183,9 +192,12 @@ static void submit_track_event(struct scan *scan, const struct packet *packet,
 		[PF_INSTANT] = "instant", [PF_COUNTER] = "counter",
 	};
 	struct track *track = track_of(scan, heading->track);
+	struct text source = source_of(scan, track);
 	struct draft draft;
 
-	draft_start(&draft, ROLE_TRACK, heading->category, text_of(names[heading->type]));
+	draft_start(&draft, ROLE_TRACK, heading->category.size ? heading->category : source,
+		    text_of(names[heading->type]));
+	draft.source = source;
 	draft.time = packet->timestamp.value;
 	draft.pid = track_owner(scan, track);
 	draft_number(&draft, text_of("track_id"), PF_TYPE_FIXED64, heading->track);
