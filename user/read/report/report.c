@@ -33,7 +33,7 @@ static void print_events(struct reader *reader, const struct selection *selectio
 	struct lines *lines = lines_open(reader, json);
 	const struct event *event;
 
-	reader->hide_progress = output_may_show();
+	reader->meter.hidden = output_may_show();
 	while ((event = reader_next(reader)) && event->time <= selection->to.time)
 		if (selection_has(selection, event))
 			lines_print(lines, event);

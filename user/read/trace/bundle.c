@@ -13,19 +13,18 @@ struct bundle {
 PB_INLINE void index_bytes(struct scan *scan, struct bundle *bundle, struct pb_span bytes,
 			   uint64_t time, bool compact)
 {
-	struct reader *reader = scan->reader;
 	struct run piece = {
 		.time = time,
 		.origin = scan_offset(scan, bytes.pos),
 		.size = span_size(bytes),
 		.cpu = bundle->cpu,
 		.compact = compact,
-		.spooled = scan->inflating || !reader->input.rereadable,
+		.spooled = scan->inflating || !scan->input->rereadable,
 	};
 
-	piece.offset = piece.spooled ? spool_append(&reader->index.spool, bytes.pos, piece.size) :
+	piece.offset = piece.spooled ? spool_append(&scan->index->spool, bytes.pos, piece.size) :
 				       piece.origin;
-	index_add(&reader->index, &piece);
+	index_add(scan->index, &piece);
 }
 
 static void draft_generic_field(struct draft *draft, struct pb_span message)
@@ -78,7 +77,7 @@ static void scan_event(struct scan *scan, struct bundle *bundle, struct pb_span 
 	if (event.number == PF_EVENT_GENERIC)
 		return scan_generic(scan, bundle->cpu, &event);
 
-	type = schema_type(&scan->reader->schema, event.number);
+	type = schema_type(scan->schema, event.number);
 	if (!type->occurs && !scan_has_room(scan))
 		return;
 	type->occurs = true;
@@ -87,7 +86,7 @@ static void scan_event(struct scan *scan, struct bundle *bundle, struct pb_span 
 
 static void scan_compact(struct scan *scan, struct bundle *bundle, struct pb_span message)
 {
-	struct schema *schema = &scan->reader->schema;
+	struct schema *schema = scan->schema;
 	struct compact compact;
 
 	if (!scan_is_whole(scan, message))
@@ -124,7 +123,7 @@ void scan_bundle(struct scan *scan, struct pb_span message)
 
 	if (!scan_allows_cpu(scan, start, cpu))
 		return;
-	for (; !scan->reader->problem && pb_get_field(&message, &field); start = message.pos) {
+	for (; !scan->problem && pb_get_field(&message, &field); start = message.pos) {
 		if (field.number == PF_BUNDLE_EVENT)
 			scan_event(scan, &bundle, (struct pb_span){ start, message.pos },
 				   field.bytes);
@@ -133,7 +132,7 @@ void scan_bundle(struct scan *scan, struct pb_span message)
 		else if (field.number == PF_BUNDLE_LOST_EVENTS)
 			follows_loss = field.value;
 		else if (field.number == PF_BUNDLE_DESCRIPTOR && scan_has_room(scan))
-			schema_describe(&scan->reader->schema, field.bytes);
+			schema_describe(scan->schema, field.bytes);
 	}
 	scan_is_whole(scan, message);
 	if (bundle.first_time == TIME_MAX)

@@ -67,7 +67,7 @@ static const struct event_type *type_of(struct scan *scan, const struct draft *d
 	struct event_type *type = map_get(&scan->synthetic_types, key);
 
 	if (!type && scan_has_room(scan)) {
-		type = make_type(&scan->reader->schema, draft);
+		type = make_type(scan->schema, draft);
 		map_put(&scan->synthetic_types, key, type);
 	}
 	return type;
@@ -106,7 +106,7 @@ static uint8_t *encode(uint8_t *p, const struct draft *draft, uint32_t number)
 void draft_submit(struct scan *scan, const struct draft *draft)
 {
 	const struct event_type *type = type_of(scan, draft);
-	struct run_index *index = &scan->reader->index;
+	struct run_index *index = scan->index;
 	size_t size = encoded_size_max(draft);
 	struct run piece = {
 		.time = draft->time,

@@ -12,6 +12,8 @@
 #define TRACE_CPUS	1024
 #define NO_CPU		TRACE_CPUS
 #define NO_PID		(-1)
+/* The pid of a compact scheduler event, until tasks_follow() works it out. */
+#define IMPLIED_PID INT32_MIN
 
 #define COMM_SIZE	16
 

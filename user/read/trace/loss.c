@@ -23,7 +23,7 @@ static void submit_gap(struct scan *scan, const struct gap *gap)
 
 void scan_gap(struct scan *scan, const struct gap *gap)
 {
-	scan->reader->info.counts_gaps = true;
+	scan->info->counts_gaps = true;
 	scan->cpus[gap->cpu].lost_in_gaps += gap->count;
 	submit_gap(scan, gap);
 }
@@ -75,7 +75,7 @@ void scan_loss_stats(struct scan *scan, struct pb_span stats)
 
 void scan_loss_finish(struct scan *scan)
 {
-	const struct trace_info *info = &scan->reader->info;
+	const struct trace_info *info = scan->info;
 
 	for (uint32_t number = 0; number < TRACE_CPUS; number++) {
 		const struct scan_cpu *cpu = &scan->cpus[number];

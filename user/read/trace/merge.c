@@ -4,7 +4,7 @@
 
 #include "common/message.h"
 #include "read/trace/compact.h"
-#include "read/trace/reader.h"
+#include "read/trace/merge.h"
 
 #define MERGE_MEMORY_MAX (80 << 20)
 
@@ -62,7 +62,7 @@ static void cursor_free(struct merge *merge, struct cursor *cursor)
 }
 
 /* Moves on to the cursor's next event or run, which is at TIME_MAX if there is none. */
-PB_INLINE struct merge_entry cursor_advance(struct reader *reader, struct cursor *cursor)
+PB_INLINE struct merge_entry cursor_advance(struct merge *merge, struct cursor *cursor)
 {
 	uint64_t time = TIME_MAX;
 	struct pb_field field;
@@ -73,16 +73,15 @@ PB_INLINE struct merge_entry cursor_advance(struct reader *reader, struct cursor
 			time = cursor->next.time;
 	} else if (cursor->kind == CURSOR_COMPACT) {
 		time = compact_time(&cursor->compact);
-	} else if (index_take(&reader->index, &cursor->batch, &cursor->run)) {
+	} else if (index_take(merge->index, &cursor->batch, &cursor->run)) {
 		time = cursor->run.time;
 	}
 	return (struct merge_entry){ time, cursor->run.order, cursor };
 }
 
-static void advance_top(struct reader *reader)
+static void advance_top(struct merge *merge)
 {
-	struct merge *merge = &reader->merge;
-	struct merge_entry entry = cursor_advance(reader, merge->heap[0].cursor);
+	struct merge_entry entry = cursor_advance(merge, merge->heap[0].cursor);
 
 	if (entry.time == TIME_MAX) {
 		cursor_free(merge, entry.cursor);
@@ -91,66 +90,68 @@ static void advance_top(struct reader *reader)
 	replace_top(merge, entry);
 }
 
-static void add_cursor(struct reader *reader, struct cursor *cursor)
+static void add_cursor(struct merge *merge, struct cursor *cursor)
 {
-	struct merge_entry entry = cursor_advance(reader, cursor);
+	struct merge_entry entry = cursor_advance(merge, cursor);
 
 	if (entry.time == TIME_MAX)
-		cursor_free(&reader->merge, cursor);
+		cursor_free(merge, cursor);
 	else
-		insert(&reader->merge, entry);
+		insert(merge, entry);
 }
 
-static void charge(struct reader *reader, struct cursor *cursor, size_t size)
+static void charge(struct merge *merge, struct cursor *cursor, size_t size)
 {
 	cursor->memory += size;
-	reader->merge.memory += size;
-	if (reader->merge.memory > MERGE_MEMORY_MAX)
+	merge->memory += size;
+	if (merge->memory > MERGE_MEMORY_MAX)
 		die("%s has more than %d MiB of events whose times overlap, which is the limit",
-		    reader->input.name, MERGE_MEMORY_MAX >> 20);
+		    merge->input->name, MERGE_MEMORY_MAX >> 20);
 }
 
-static void load_run(struct reader *reader, struct run run)
+static void load_run(struct merge *merge, struct run run)
 {
 	struct cursor *cursor = must(malloc(sizeof(*cursor) + run.size));
 	struct pb_span data = { cursor->data, cursor->data + run.size };
 
 	*cursor = (struct cursor){ .kind = CURSOR_EVENTS, .run = run, .rest = data };
-	charge(reader, cursor, sizeof(*cursor) + run.size);
+	charge(merge, cursor, sizeof(*cursor) + run.size);
 	if (run.spooled)
-		spool_read(&reader->index.spool, run.offset, cursor->data, run.size);
-	else if (!pread_whole(reader->input.fd, cursor->data, run.size, run.offset))
-		die("cannot read %s a second time: %m", reader->input.name);
+		spool_read(&merge->index->spool, run.offset, cursor->data, run.size);
+	else if (!pread_whole(merge->input->fd, cursor->data, run.size, run.offset))
+		die("cannot read %s a second time: %m", merge->input->name);
 
 	if (run.compact) {
 		cursor->kind = CURSOR_COMPACT;
 		compact_open(&cursor->compact, data);
-		charge(reader, cursor, cursor->compact.nr_comms * sizeof(struct text));
+		charge(merge, cursor, cursor->compact.nr_comms * sizeof(struct text));
 		compact_load_comms(&cursor->compact, data);
 	}
-	add_cursor(reader, cursor);
-	reader->merge.bytes_loaded += run.size;
-	reader_progress(reader, "reading events", reader->merge.bytes_loaded, reader->index.bytes);
+	add_cursor(merge, cursor);
+	merge->bytes_loaded += run.size;
+	meter_show(merge->meter, "reading events", merge->bytes_loaded, merge->index->bytes);
 }
 
-void merge_start(struct reader *reader)
+void merge_start(struct merge *merge, const struct input *input, const struct run_index *index,
+		 struct schema *schema, struct meter *meter)
 {
-	reader->merge.switch_type = schema_builtin(&reader->schema, "sched_switch");
-	reader->merge.waking_type = schema_builtin(&reader->schema, "sched_waking");
-	for (size_t i = 0; i < reader->index.nr_batches; i++) {
+	*merge = (struct merge){ input, index, schema, meter };
+	merge->switch_type = schema_builtin(schema, "sched_switch");
+	merge->waking_type = schema_builtin(schema, "sched_waking");
+	for (size_t i = 0; i < index->nr_batches; i++) {
 		struct cursor *cursor = must(calloc(1, sizeof(*cursor)));
 
 		cursor->kind = CURSOR_BATCH;
-		cursor->batch = reader->index.batches[i];
-		add_cursor(reader, cursor);
+		cursor->batch = index->batches[i];
+		add_cursor(merge, cursor);
 	}
 }
 
-static void note_broken(struct reader *reader, const struct cursor *cursor, const uint8_t *at)
+static void note_broken(struct merge *merge, const struct cursor *cursor, const uint8_t *at)
 {
-	if (!reader->broken_offset)
-		reader->broken_offset = cursor->run.origin +
-					(cursor->run.spooled ? 0 : at - cursor->data);
+	if (!merge->broken_offset)
+		merge->broken_offset = cursor->run.origin +
+				       (cursor->run.spooled ? 0 : at - cursor->data);
 }
 
 PB_INLINE void decode_field(struct event *event, unsigned int number, const struct pb_field *in)
@@ -177,16 +178,16 @@ PB_INLINE void decode_field(struct event *event, unsigned int number, const stru
 	}
 }
 
-static bool take_ordinary(struct reader *reader, struct cursor *cursor, struct event *event)
+static bool take_ordinary(struct merge *merge, struct cursor *cursor, struct event *event)
 {
 	struct pb_span payload = cursor->next.payload;
 	unsigned int next_arg = SYSCALL_FIRST_ARG;
 	struct pb_field field;
 
 	/* The scan made every type, unless the file has changed since. */
-	event->type = map_get(&reader->schema.by_number, cursor->next.number);
+	event->type = map_get(&merge->schema->by_number, cursor->next.number);
 	if (!event->type) {
-		note_broken(reader, cursor, cursor->data);
+		note_broken(merge, cursor, cursor->data);
 		return false;
 	}
 	event->pid = MAX(cursor->next.pid, NO_PID);
@@ -199,35 +200,33 @@ static bool take_ordinary(struct reader *reader, struct cursor *cursor, struct e
 			decode_field(event, number, &field);
 	}
 	if (payload.pos != payload.end)
-		note_broken(reader, cursor, payload.pos);
+		note_broken(merge, cursor, payload.pos);
 	return true;
 }
 
-static bool take_compact(struct reader *reader, struct cursor *cursor, struct event *event)
+static bool take_compact(struct merge *merge, struct cursor *cursor, struct event *event)
 {
 	struct compact *compact = &cursor->compact;
 
 	event->pid = IMPLIED_PID;
-	event->type = compact_switch_is_next(compact) ? reader->merge.switch_type :
-							reader->merge.waking_type;
+	event->type = compact_switch_is_next(compact) ? merge->switch_type :
+							merge->waking_type;
 	if (compact_take(compact, event))
 		return true;
-	note_broken(reader, cursor, cursor->data);
+	note_broken(merge, cursor, cursor->data);
 	compact->switch_time = TIME_MAX;
 	compact->waking_time = TIME_MAX;
 	return false;
 }
 
-bool merge_next(struct reader *reader, struct event *event)
+bool merge_next(struct merge *merge, struct event *event)
 {
-	struct merge *merge = &reader->merge;
-
 	for (;;) {
 		struct cursor *cursor;
 
 		/* Not sooner, since the last event's text lay in this cursor. */
 		if (merge->top_is_taken)
-			advance_top(reader);
+			advance_top(merge);
 		merge->top_is_taken = merge->count;
 		if (!merge->count)
 			return false;
@@ -236,17 +235,17 @@ bool merge_next(struct reader *reader, struct event *event)
 		if (cursor->kind == CURSOR_BATCH) {
 			struct run run = cursor->run;
 
-			advance_top(reader);
+			advance_top(merge);
 			merge->top_is_taken = false;
-			load_run(reader, run);
+			load_run(merge, run);
 			continue;
 		}
 		/* Only a negative delta in a CompactSched could turn time back. */
 		event->time = MAX(event->time, merge->heap[0].time);
 		event->cpu = cursor->run.cpu;
 		event->present = 0;
-		if (cursor->kind == CURSOR_COMPACT ? take_compact(reader, cursor, event) :
-						     take_ordinary(reader, cursor, event))
+		if (cursor->kind == CURSOR_COMPACT ? take_compact(merge, cursor, event) :
+						     take_ordinary(merge, cursor, event))
 			return true;
 	}
 }

@@ -4,11 +4,8 @@
 #include <sys/utsname.h>
 
 #include "common/message.h"
-#include "common/units.h"
 #include "read/trace/reader.h"
 #include "read/trace/scan.h"
-
-#define PROGRESS_INTERVAL (250 * NSEC_PER_MSEC)
 
 struct reader *reader_open(const char *path)
 {
@@ -19,25 +16,43 @@ struct reader *reader_open(const char *path)
 		return NULL;
 	}
 	reader->info.first_time = TIME_MAX;
-	reader->next_progress = monotonic_ns() + PROGRESS_INTERVAL;
+	meter_start(&reader->meter);
 	return reader;
+}
+
+static void scan_input(struct reader *reader)
+{
+	struct scan *scan = must(calloc(1, sizeof(*scan)));
+
+	scan->input = &reader->input;
+	scan->meter = &reader->meter;
+	scan->info = &reader->info;
+	scan->schema = &reader->schema;
+	scan->index = &reader->index;
+	scan->tasks = &reader->tasks;
+	scan->profiles.stack_spool = &reader->stacks.spool;
+	scan_packets(scan);
+	reader->problem = scan->problem;
+	reader->problem_offset = scan->problem_offset;
+	free(scan);
 }
 
 void reader_scan(struct reader *reader)
 {
 	struct utsname self;
 
-	scan_trace(reader);
+	scan_input(reader);
 	index_finish(&reader->index);
 	reader->info.native = !uname(&self) && !strcmp(self.machine, reader->info.machine);
-	merge_start(reader);
+	merge_start(&reader->merge, &reader->input, &reader->index, &reader->schema,
+		    &reader->meter);
 }
 
 const struct event *reader_next(struct reader *reader)
 {
 	struct event *event = &reader->event;
 
-	while (merge_next(reader, event)) {
+	while (merge_next(&reader->merge, event)) {
 		if (event->type->role == ROLE_GAP && reader->info.counts_gaps &&
 		    !event_number(event, GAP_COUNT))
 			continue;
@@ -52,12 +67,13 @@ const struct event *reader_next(struct reader *reader)
 
 int reader_close(struct reader *reader)
 {
-	int status = reader->problem || reader->broken_offset ? EXIT_FAILURE : EXIT_SUCCESS;
+	uint64_t broken_offset = reader->merge.broken_offset;
+	int status = reader->problem || broken_offset ? EXIT_FAILURE : EXIT_SUCCESS;
 
 	progress_clear();
-	if (reader->broken_offset)
+	if (broken_offset)
 		notice("%s is damaged at byte %" PRIu64 "; events there are incomplete or missing",
-		       reader->input.name, reader->broken_offset);
+		       reader->input.name, broken_offset);
 	if (reader->problem)
 		notice("%s %s at byte %" PRIu64 "; only what comes before was read",
 		       reader->input.name, reader->problem, reader->problem_offset);
@@ -69,17 +85,4 @@ int reader_close(struct reader *reader)
 	input_close(&reader->input);
 	free(reader);
 	return status;
-}
-
-void reader_progress(struct reader *reader, const char *doing, uint64_t done, uint64_t total)
-{
-	uint64_t now = monotonic_ns();
-
-	if (now < reader->next_progress || reader->hide_progress)
-		return;
-	reader->next_progress = now + PROGRESS_INTERVAL;
-	if (total >= done && total)
-		progress("%s: %" PRIu64 "%%", doing, 100 * done / total);
-	else
-		progress("%s: %s", doing, show_size(done).text);
 }

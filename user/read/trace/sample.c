@@ -70,6 +70,6 @@ void scan_sample(struct scan *scan, const struct packet *packet)
 		return;
 	}
 	if (sample.tid > 0)
-		tasks_presume(&scan->reader->tasks, sample.tid, sample.tgid, text_of(""));
+		tasks_presume(scan->tasks, sample.tid, sample.tgid, text_of(""));
 	submit_sample(scan, packet, &sample);
 }

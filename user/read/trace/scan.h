@@ -10,9 +10,14 @@
 #ifndef PBTRACE_READ_SCAN_H
 #define PBTRACE_READ_SCAN_H
 
+#include "read/base/meter.h"
+#include "read/trace/index.h"
+#include "read/trace/info.h"
+#include "read/trace/input.h"
 #include "read/trace/profile.h"
-#include "read/trace/reader.h"
+#include "read/trace/schema.h"
 #include "read/trace/sequence.h"
+#include "read/trace/tasks.h"
 
 #define EVENT_MAX (4 << 20)
 
@@ -33,7 +38,17 @@ struct scan_cpu {
 };
 
 struct scan {
-	struct reader *reader;
+	struct input *input;
+	struct meter *meter;
+
+	/* What it fills in. */
+	struct trace_info *info;
+	struct schema *schema;
+	struct run_index *index;
+	struct tasks *tasks;
+	const char *problem;
+	uint64_t problem_offset;
+
 	struct scan_cpu cpus[TRACE_CPUS];
 	bool by_pbtrace;
 
@@ -94,8 +109,10 @@ struct draft {
 	} fields[PF_DESCRIBED_FIELDS_MAX];
 };
 
+/* packet.c */
+void scan_packets(struct scan *scan);
+
 /* scan.c */
-void scan_trace(struct reader *reader);
 uint64_t scan_offset(const struct scan *scan, const uint8_t *at);
 /* Ends the scan. @problem completes "FILE ... at byte N". */
 void scan_stop(struct scan *scan, const uint8_t *at, const char *problem);

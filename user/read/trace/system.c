@@ -5,7 +5,7 @@
 void scan_system_info(struct scan *scan, struct pb_span message)
 {
 	struct pb_field uts = message_field(message, PF_SYSTEM_UTSNAME);
-	struct trace_info *info = &scan->reader->info;
+	struct trace_info *info = scan->info;
 
 	if (!scan_is_whole(scan, message) || !uts.number)
 		return;
@@ -19,7 +19,7 @@ static void scan_attribute(struct scan *scan, struct pb_span attribute)
 	struct text key = message_text(attribute, PF_ATTRIBUTE_KEY);
 
 	if (text_is(key, "hostname"))
-		text_copy(scan->reader->info.hostname, INFO_SIZE,
+		text_copy(scan->info->hostname, INFO_SIZE,
 			  message_text(attribute, PF_ATTRIBUTE_STRING));
 	else if (text_is(key, "pbtrace.format"))
 		scan->by_pbtrace = true;
@@ -51,7 +51,7 @@ void scan_clocks(struct scan *scan, struct pb_span snapshot)
 {
 	uint64_t real = clock_reading(snapshot, PF_REALTIME);
 	uint64_t boot = clock_reading(snapshot, PF_BOOTTIME);
-	struct trace_info *info = &scan->reader->info;
+	struct trace_info *info = scan->info;
 
 	if (scan_is_whole(scan, snapshot) && !info->boot_time && boot && boot < real &&
 	    real < TIME_MAX)
@@ -63,7 +63,7 @@ static void submit_thread(struct scan *scan, const struct packet *packet, int32_
 {
 	struct draft draft;
 
-	tasks_presume(&scan->reader->tasks, tid, tgid, name);
+	tasks_presume(scan->tasks, tid, tgid, name);
 	if (!packet->timestamp.number)
 		return;
 	draft_start(&draft, ROLE_THREAD, text_of("pbtrace"), text_of("thread"));
@@ -108,7 +108,7 @@ static void scan_process(struct scan *scan, const struct packet *packet, struct 
 	/* A command line is only a guess at the name, so it never replaces one. */
 	submit_thread(scan, packet, pid, pid, message_number(process, PF_PROCESS_PPID),
 		      text_of(""));
-	tasks_presume(&scan->reader->tasks, pid, pid, program_name(process));
+	tasks_presume(scan->tasks, pid, pid, program_name(process));
 }
 
 void scan_process_tree(struct scan *scan, const struct packet *packet)

@@ -9,9 +9,6 @@
 /* With more threads than this alive at once, all are forgotten and learnt again. */
 #define TASKS_MAX (1 << 18)
 
-/* The pid of a compact scheduler event, until tasks_follow() works it out. */
-#define IMPLIED_PID INT32_MIN
-
 struct tasks {
 	struct map by_pid;
 	struct running_task {
