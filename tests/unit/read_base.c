@@ -4,8 +4,9 @@
 
 #define SPOOL_MEMORY 1000
 
-#include "common/message.c"
 #include "common/map.c"
+#include "common/message.c"
+#include "read/base/io.c"
 #include "read/base/spell.c"
 #include "read/base/spool.c"
 

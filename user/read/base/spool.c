@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "read/base/io.h"
 #include "read/base/spool.h"
 
 #ifndef SPOOL_MEMORY
@@ -41,13 +41,8 @@ static void flush_tail(struct spool *spool)
 {
 	if (!spool->flushed)
 		spool->fd = create_nameless();
-	for (size_t done = 0; done < spool->tail_size;) {
-		ssize_t written = write(spool->fd, spool->tail + done, spool->tail_size - done);
-
-		if (written < 0)
-			spool_failed();
-		done += written;
-	}
+	if (!write_whole(spool->fd, spool->tail, spool->tail_size))
+		spool_failed();
 	spool->flushed += spool->tail_size;
 	spool->tail_size = 0;
 }
@@ -85,18 +80,4 @@ void spool_free(struct spool *spool)
 	if (spool->flushed)
 		close(spool->fd);
 	free(spool->tail);
-}
-
-bool pread_whole(int fd, void *to, size_t size, uint64_t offset)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t got = pread(fd, (uint8_t *)to + done, size - done, offset + done);
-
-		if (!got)
-			errno = ENODATA;
-		if (got <= 0)
-			return false;
-		done += got;
-	}
-	return true;
 }

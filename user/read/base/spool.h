@@ -6,7 +6,6 @@
 #ifndef PBTRACE_READ_SPOOL_H
 #define PBTRACE_READ_SPOOL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,8 +34,5 @@ static inline void spool_commit(struct spool *spool, const uint8_t *end)
 uint64_t spool_append(struct spool *spool, const void *data, size_t size);
 void spool_read(const struct spool *spool, uint64_t offset, void *to, size_t size);
 void spool_free(struct spool *spool);
-
-/* pread() of all @size bytes. A file that ends first sets ENODATA. */
-bool pread_whole(int fd, void *to, size_t size, uint64_t offset);
 
 #endif

@@ -97,7 +97,7 @@ static enum column_encoding encoding_of(const struct event_type *type,
 		       COLUMN_RWBS : COLUMN_STRING;
 	if (field->type == PF_TYPE_BYTES)
 		return COLUMN_HEX_STRING;
-	if (field->type <= PF_TYPE_FLOAT)
+	if (field_is_real(field))
 		return field->type == PF_TYPE_FLOAT ? COLUMN_FLOAT : COLUMN_DOUBLE;
 	if (field->style == STYLE_DEVICE)
 		return COLUMN_DEVICE;

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 
 #include "common/command.h"
+#include "read/base/io.h"
 #include "read/ctf/folder.h"
 #include "read/ctf/metadata.h"
 
@@ -48,8 +48,7 @@ static void export_event(struct export *export, const struct event *event)
 
 static void make_uuid(uint8_t *uuid)
 {
-	if (getrandom(uuid, CTF_UUID_SIZE, 0) != CTF_UUID_SIZE)
-		die("cannot get random bytes: %m");
+	fill_random(uuid, CTF_UUID_SIZE);
 	/* Version 4, in the variant of RFC 4122. */
 	uuid[6] = (uuid[6] & 0x0f) | 0x40;
 	uuid[8] = (uuid[8] & 0x3f) | 0x80;

@@ -6,12 +6,12 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/command.h"
 #include "common/message.h"
 #include "common/units.h"
+#include "read/base/io.h"
 #include "read/open/server.h"
 #include "read/trace/input.h"
 
@@ -56,8 +56,7 @@ static char *secret_path(const char *file)
 	uint64_t secret[2];
 	char *path;
 
-	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
-		die("cannot get random bytes: %m");
+	fill_random(secret, sizeof(secret));
 	path = format_text("/%016" PRIx64 "%016" PRIx64 "/%s", secret[0], secret[1],
 			   basename(file));
 	/* The UI shows the name, which must pass through two URLs unchanged. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 #include "common/message.h"
 #include "common/units.h"
+#include "read/base/io.h"
 #include "read/base/spell.h"
 #include "read/report/lines.h"
 #include "read/trace/label.h"
@@ -55,16 +57,12 @@ struct lines {
 
 static void flush(struct lines *lines, const char *end)
 {
-	for (const char *next = lines->buffer; next < end;) {
-		ssize_t written = write(STDOUT_FILENO, next, end - next);
-
-		/* Whoever ignores SIGPIPE still wants no more, and no complaint. */
-		if (written < 0 && errno == EPIPE)
-			exit(EXIT_SUCCESS);
-		if (written < 0)
-			die("cannot write to standard output: %m");
-		next += written;
-	}
+	if (write_whole(STDOUT_FILENO, lines->buffer, end - lines->buffer))
+		return;
+	/* Whoever ignores SIGPIPE still wants no more, and no complaint. */
+	if (errno == EPIPE)
+		exit(EXIT_SUCCESS);
+	die("cannot write to standard output: %m");
 }
 
 static char *make_room(struct lines *lines, const char *p, size_t size)
@@ -217,7 +215,7 @@ static char *put_time(struct lines *lines, char *p, uint64_t time)
 		return spell_unsigned(p, time);
 	if (second != lines->second || !lines->second_size) {
 		lines->second = second;
-		lines->second_size = sprintf(lines->second_text, "%5llu.", second + 0ULL);
+		lines->second_size = sprintf(lines->second_text, "%5" PRIu64 ".", second);
 	}
 	p = put_piece(p, (struct piece){ lines->second_text, lines->second_size });
 	return spell_nanoseconds(p, time % NSEC_PER_SEC);
@@ -238,7 +236,7 @@ static char *put_real(const struct lines *lines, char *p, enum pf_type type, uin
 static char *put_number(const struct lines *lines, char *p, const struct event_field *field,
 			uint64_t value)
 {
-	if (field->type <= PF_TYPE_FLOAT)
+	if (field_is_real(field))
 		return put_real(lines, p, field->type, value);
 	if (field_is_signed(field))
 		return spell_signed(p, value);
@@ -291,7 +289,7 @@ static char *put_fields(struct lines *lines, char *p, const struct event *event)
 		p = put_piece(room(lines, p, 0), layout->keys[number]);
 		if (value->text)
 			p = put_string(lines, p, field->type, event_text(event, number));
-		else if (field->style > STYLE_HEX)
+		else if (field->style >= STYLE_FIRST_LABELLED)
 			p = put_labelled(lines, p, field, layout->keys[number], value->number);
 		else
 			p = put_number(lines, p, field, value->number);

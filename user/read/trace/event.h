@@ -24,7 +24,8 @@
 enum field_style {
 	STYLE_PLAIN,
 	STYLE_HEX,
-	STYLE_CODE,	/* may have a kernel symbol */
+	STYLE_FIRST_LABELLED,
+	STYLE_CODE = STYLE_FIRST_LABELLED,	/* may have a kernel symbol */
 	STYLE_DEVICE,
 	STYLE_TASK_STATE,
 	STYLE_SYSCALL,
@@ -115,6 +116,11 @@ struct event {
 static inline bool field_is_text(const struct event_field *field)
 {
 	return field->type == PF_TYPE_STRING || field->type == PF_TYPE_BYTES;
+}
+
+static inline bool field_is_real(const struct event_field *field)
+{
+	return field->type == PF_TYPE_DOUBLE || field->type == PF_TYPE_FLOAT;
 }
 
 static inline bool field_is_signed(const struct event_field *field)

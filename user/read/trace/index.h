@@ -7,6 +7,8 @@
 #ifndef PBTRACE_READ_INDEX_H
 #define PBTRACE_READ_INDEX_H
 
+#include <stdbool.h>
+
 #include "read/base/spool.h"
 
 /* A run of every writer may be in memory at once, so they are kept short. */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/message.h"
+#include "read/base/io.h"
 #include "read/trace/compact.h"
 #include "read/trace/merge.h"
 

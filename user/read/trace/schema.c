@@ -83,7 +83,7 @@ static void define_field(struct event_type *type, unsigned int number, const cha
 		*field = (struct event_field){ name, PF_TYPE_UINT64, STYLE_DEVICE };
 	else if (wire_type == PF_TYPE_FIXED64)
 		field->style = STYLE_CODE;
-	else if (!field_is_text(field) && wire_type > PF_TYPE_FLOAT)
+	else if (!field_is_text(field) && !field_is_real(field))
 		field->style = style_of(type->name, name);
 }
 
