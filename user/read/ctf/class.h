@@ -3,7 +3,6 @@
 #ifndef PBTRACE_READ_CLASS_H
 #define PBTRACE_READ_CLASS_H
 
-#include "read/ctf/bits.h"
 #include "read/trace/reader.h"
 
 enum column_encoding {
@@ -47,10 +46,5 @@ struct ctf_classes {
 
 const struct ctf_class *class_of(struct ctf_classes *classes, const struct event *event);
 void classes_free(struct ctf_classes *classes);
-
-/* At least as many bytes as class_write() stores. */
-size_t class_size_max(const struct ctf_class *class, const struct event *event);
-void class_write(const struct ctf_class *class, const struct event *event,
-		 struct bit_cursor *cursor);
 
 #endif

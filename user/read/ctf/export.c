@@ -9,6 +9,7 @@
 #include "read/base/io.h"
 #include "read/ctf/folder.h"
 #include "read/ctf/metadata.h"
+#include "read/ctf/record.h"
 
 /* Mapped pages are resident, so the streams share an allowance. */
 #define WINDOWS_MEMORY	(32 << 20)
@@ -31,7 +32,6 @@ struct export {
 static void export_event(struct export *export, const struct event *event)
 {
 	struct ctf_stream **stream = &export->streams[event->cpu];
-	const struct ctf_class *class;
 
 	if (!*stream)
 		*stream = stream_open(&export->format, event->cpu, event->time);
@@ -39,11 +39,7 @@ static void export_event(struct export *export, const struct event *event)
 		return stream_add_gap(*stream, event->time,
 				      event->time + event_number(event, GAP_DURATION),
 				      event_number(event, GAP_COUNT));
-	class = class_of(&export->classes, event);
-	stream_begin_event(*stream, class->id, event->time,
-			   sizeof(event->pid) + class_size_max(class, event));
-	bits_put(&(*stream)->cursor, event->pid, 32);
-	class_write(class, event, &(*stream)->cursor);
+	record_write(*stream, class_of(&export->classes, event), event);
 }
 
 static void make_uuid(uint8_t *uuid)

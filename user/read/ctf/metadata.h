@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The description, in CTF 1.8's language, of what stream.c and class.c write. */
+/* The description, in CTF 1.8's language, of what stream.c and record.c write. */
 #ifndef PBTRACE_READ_METADATA_H
 #define PBTRACE_READ_METADATA_H
 

@@ -177,7 +177,7 @@ void timings_free(struct summary *summary);
 void summary_print_text(const struct summary *summary, size_t top);
 void summary_print_json(const struct summary *summary, size_t top);
 
-/* summary.c. The caller frees the list, which ends with NULL. */
+/* views.c. The caller frees each list, which ends with NULL. */
 const struct thread_row **threads_by_run_time(const struct summary *summary);
 const struct thread_row **threads_by_latency(const struct summary *summary);
 const struct event_use **events_by_count(const struct summary *summary);

@@ -191,7 +191,7 @@ event_handler *thread_handler(const struct reader *reader, const struct event_ty
 		return on_wake;
 	case ROLE_WAKEUP:
 		/* It comes a little later, so it only stands in for a missing sched_waking. */
-		return reader->merge.waking_type->occurs ? NULL : on_wake;
+		return schema_has(&reader->schema, ROLE_WAKING) ? NULL : on_wake;
 	case ROLE_BIRTH:
 		return on_birth;
 	case ROLE_DEATH:

@@ -196,6 +196,14 @@ void schema_add_symbol(struct schema *schema, struct pb_span entry)
 			pool_name(&schema->pool, message_text(entry, PF_ENTRY_TEXT)));
 }
 
+bool schema_has(const struct schema *schema, enum event_role role)
+{
+	for (uint32_t id = 0; id < schema->nr_types; id++)
+		if (schema->types[id]->role == role && schema->types[id]->occurs)
+			return true;
+	return false;
+}
+
 void schema_free(struct schema *schema)
 {
 	map_clear(&schema->by_number, NULL);

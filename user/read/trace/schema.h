@@ -33,6 +33,9 @@ struct event_type *schema_builtin(struct schema *schema, const char *name);
 void schema_describe(struct schema *schema, struct pb_span descriptor);
 void schema_add_symbol(struct schema *schema, struct pb_span entry);
 
+/* Whether any event of the trace has @role. */
+bool schema_has(const struct schema *schema, enum event_role role);
+
 void schema_free(struct schema *schema);
 
 /* The number of the field called @name, or 0. */
