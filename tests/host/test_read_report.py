@@ -164,8 +164,8 @@ class Filters(ReadTest):
         for pattern, times in (("radio", [0, 1, 2, 3]), ("radio:counter", [3]), ("tx", [0]),
                                ("block", [5, 6]), ("block_requests", [5, 6])):
             self.assertEqual([e.ts - START for e in self.report("-e", pattern, path)], times)
-        self.assertEqual([e.name for e in self.report("-e", "blocked", self.write(traces.samples()))],
-                         ["sched_blocked_reason", "blocked"])
+        sleeps = self.report("-e", "blocked", self.write(traces.samples()))
+        self.assertEqual([e.name for e in sleeps], ["sched_blocked_reason", "blocked"])
 
     def test_cpus_pids_and_times(self) -> None:
         self.check(["-C", "0, 2-3"], lambda e: e.cpu != 1)

@@ -68,7 +68,8 @@ class Samples(ReadTest):
             ids = range(batch * 50_000, (batch + 1) * 50_000)
             packets += [traces.interned(2, *((7, message(id, 3)) for id in ids)),
                         sample(2, START + batch, 0, 100, 2)]
-        packets += [sample(2, START + 4, 0, 100, 1), stack(2, 1, 1), sample(2, START + 5, 0, 100, 1)]
+        packets += [sample(2, START + 4, 0, 100, 1),
+                    stack(2, 1, 1), sample(2, START + 5, 0, 100, 1)]
         self.assertEqual(self.stacks(packets), ["used"] * 3 + ["[undefined]", "idle"])
 
     def test_samples_that_cannot_be_shown_are_counted_in_a_notice(self) -> None:

@@ -34,7 +34,8 @@ static uint64_t signature(const struct draft *draft)
 {
 	uint64_t hash = text_hash(text_hash(draft->role, draft->group), draft->name);
 
-	hash = text_hash(hash, draft->source);
+	if (draft->source.data != draft->group.data)
+		hash = text_hash(hash, draft->source);
 	for (unsigned int i = 0; i < draft->nr_fields; i++)
 		hash = text_hash(hash, draft->fields[i].name) + draft->fields[i].type;
 	return hash;

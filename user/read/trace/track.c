@@ -8,7 +8,8 @@
 #define TRACK_DEPTH_MAX	16
 
 struct track {
-	const char *name;
+	struct text name;
+	struct text source;
 	uint64_t parent;
 	int32_t pid;
 	bool shows_gaps;
@@ -29,10 +30,23 @@ static struct track *track_of(struct scan *scan, uint64_t uuid)
 	track = map_get(&scan->tracks, uuid);
 	if (!track) {
 		track = pool_alloc(&scan->track_pool, sizeof(*track));
-		*track = (struct track){ .name = "", .pid = NO_PID };
+		*track = (struct track){ text_of(""), text_of(""), .pid = NO_PID };
 		map_put(&scan->tracks, uuid, track);
 	}
 	return track;
+}
+
+/*
+ * The file does not say which source wrote an event. But a source's own tracks
+ * are "NAME" and "NAME, CPU 3", and it may call others "NAME queue" and the like.
+ */
+static void name_track(struct scan *scan, struct track *track, struct text name)
+{
+	if (text_is(name, track->name.data))
+		return;
+	track->name = text_of(pool_name(&scan->track_pool, name));
+	if (scan->by_pbtrace)
+		track->source = (struct text){ track->name.data, strcspn(track->name.data, " ,") };
 }
 
 void scan_track_descriptor(struct scan *scan, struct pb_span descriptor)
@@ -43,9 +57,8 @@ void scan_track_descriptor(struct scan *scan, struct pb_span descriptor)
 	if (!scan_is_whole(scan, descriptor))
 		return;
 	for_each_pb_field(field, descriptor) {
-		if ((field.number == PF_TRACK_NAME || field.number == PF_TRACK_STATIC_NAME) &&
-		    !text_is(span_text(field.bytes), track->name))
-			track->name = pool_name(&scan->track_pool, span_text(field.bytes));
+		if (field.number == PF_TRACK_NAME || field.number == PF_TRACK_STATIC_NAME)
+			name_track(scan, track, span_text(field.bytes));
 		else if (field.number == PF_TRACK_PARENT)
 			track->parent = field.value;
 		else if (field.number == PF_TRACK_THREAD)
@@ -175,15 +188,6 @@ static bool take_as_gap(struct scan *scan, struct track *track, const struct hea
 	return true;
 }
 
-/*
- * The file does not say which source wrote an event. But a source's own tracks
- * are "NAME" and "NAME, CPU 3", and it may call others "NAME queue" and the like.
- */
-static struct text source_of(const struct scan *scan, const struct track *track)
-{
-	return (struct text){ track->name, scan->by_pbtrace ? strcspn(track->name, " ,") : 0 };
-}
-
 static void submit_track_event(struct scan *scan, const struct packet *packet,
 			       const struct sequence *sequence, const struct heading *heading)
 {
@@ -192,17 +196,16 @@ static void submit_track_event(struct scan *scan, const struct packet *packet,
 		[PF_INSTANT] = "instant", [PF_COUNTER] = "counter",
 	};
 	struct track *track = track_of(scan, heading->track);
-	struct text source = source_of(scan, track);
 	struct draft draft;
 
-	draft_start(&draft, ROLE_TRACK, heading->category.size ? heading->category : source,
+	draft_start(&draft, ROLE_TRACK, heading->category.size ? heading->category : track->source,
 		    text_of(names[heading->type]));
-	draft.source = source;
+	draft.source = track->source;
 	draft.time = packet->timestamp.value;
 	draft.pid = track_owner(scan, track);
 	draft_number(&draft, text_of("track_id"), PF_TYPE_FIXED64, heading->track);
-	if (*track->name)
-		draft_text(&draft, text_of("track"), text_of(track->name));
+	if (track->name.size)
+		draft_text(&draft, text_of("track"), track->name);
 	if (heading->category.size)
 		draft_text(&draft, text_of("category"), heading->category);
 	if (heading->name.size)
