@@ -55,10 +55,6 @@ class SourceTest(GuestTest):
 
 
 class UnloadTest(SourceTest):
-    # With more, one of QEMU's CPUs can keep a stale translation of the int3 that
-    # the kernel leaves for a moment in a static branch, and the guest dies of it.
-    machine = Machine(cpus=1)
-
     def unload_while_tracing(self, times: int) -> None:
         """Two sources come and go, in mid-write, under a stream and a ring."""
         self.guest.check(f"""
