@@ -30,7 +30,7 @@ class Stress(StressTest):
             {FINISH}
             check-torture </out/trace.pftrace"""))
         self.assertEqual(counts["verified"] + counts["lost"], counts["written"])
-        self.assertGreaterEqual(counts["deepest"], len(CONTEXTS) - 2)
+        self.assertGreaterEqual(counts["deepest"], 2 if "nmi" in CONTEXTS else 1)
         trace = self.trace()
         trace.assert_clean(*(["ftrace_cpu_has_data_loss", "ftrace_cpu_dropped_events_delta"]
                              if counts["lost"] else []))

@@ -16,9 +16,12 @@ enum { TORTURE_BYTES = 1, TORTURE_NUMBER, TORTURE_CPU };
 #define TORTURE_BYTES_MAX	100000
 #define TORTURE_PATTERN_SIZE	(TORTURE_BYTES_MAX + 256)
 
+/* After one multiplication alone, neighbours would hardly ever both be packets, and so nest. */
 static inline __u32 torture_hash(__u32 cpu, __u32 number)
 {
-	return (((__u64)cpu << 32 | number) * 0x9e3779b97f4a7c15ULL) >> 32;
+	__u64 hash = ((__u64)cpu << 32 | number) * 0x9e3779b97f4a7c15ULL;
+
+	return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL >> 32;
 }
 
 /* One event in four is a packet of the data source. The others are power:cpu_frequency. */
