@@ -2,11 +2,11 @@
 
 # The headers under <trace/events/> that get compiled probes. Any other event,
 # and any of these that does not build, takes the general route.
-pbt-groups := sched task syscalls irq timer workqueue power signal kmem block net skb sock \
-	tcp udp napi vmscan compaction filemap writeback ipi lock io_uring dma_fence
+pbt-groups := sched task syscalls irq timer workqueue power signal cgroup kmem block net skb \
+	sock tcp udp napi vmscan compaction filemap writeback ipi lock io_uring dma_fence
 
-pbt-sources := $(wildcard $(addprefix $(src)/kmod/,*.c core/*.c control/*.c sources/*.c \
-	events/*.c events/*/*.c))
+pbt-sources := $(wildcard $(addprefix $(src)/kmod/,*.c core/*.c select/*.c sources/*.c \
+	control/*.c events/*.c events/*/*.c))
 pbt-sources := $(filter-out %.mod.c,$(pbt-sources))
 ifndef CONFIG_X86_64
 pbt-sources := $(filter-out %/clock.c,$(pbt-sources))
@@ -45,6 +45,8 @@ pbt-feature = if printf '$(pound)include <linux/$(1)>\nvoid *pbt_feature = $(2);
 quiet_cmd_pbt_features = CHECK   $@
       cmd_pbt_features = { \
 	$(call pbt-feature,mm.h,vm_flags_mod,VM_FLAGS_MOD) \
+	$(call pbt-feature,fs.h,file_user_path,FILE_USER_PATH) \
+	$(call pbt-feature,workqueue.h,&system_dfl_wq,SYSTEM_DFL_WQ) \
 	$(call pbt-feature,hex.h,bin2hex,HEX_H) \
 	$(call pbt-feature,hrtimer.h,hrtimer_setup,HRTIMER_SETUP) } >$@
 

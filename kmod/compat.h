@@ -3,14 +3,32 @@
 #ifndef PBT_COMPAT_H
 #define PBT_COMPAT_H
 
+#include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/workqueue.h>
 
 #include "features.h"
 
 #ifdef PBT_HAVE_HEX_H
 #include <linux/hex.h>
 #endif
+
+#ifdef PBT_HAVE_SYSTEM_DFL_WQ
+#define pbt_unbound_wq system_dfl_wq
+#else
+#define pbt_unbound_wq system_unbound_wq
+#endif
+
+/* What the user opened, where overlayfs has put a file of one of its layers in its place. */
+static inline const struct path *pbt_user_path(struct file *file)
+{
+#ifdef PBT_HAVE_FILE_USER_PATH
+	return file_user_path(file);
+#else
+	return &file->f_path;
+#endif
+}
 
 static inline void pbt_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
 {

@@ -6,10 +6,8 @@
 
 #include "control/control.h"
 #include "control/sysfs.h"
-#include "core/instance.h"
 #include "core/registry.h"
-#include "events/select/triggers.h"
-#include "sources/sources.h"
+#include "select/triggers.h"
 
 LIST_HEAD(pbt_controls);
 
@@ -30,19 +28,10 @@ int pbt_change_begin(struct pbt_control *control)
 	return 0;
 }
 
-static void commit(struct pbt_control *control)
-{
-	struct list_head *instances = &control->session.instances;
-
-	/* The events' instance is the first, and stays to name the threads of any other. */
-	pbt_selection_commit(&control->selection,
-			     !list_empty(instances) && !list_is_singular(instances));
-}
-
 /* Leaves the reason for @err in the session and in any @reason, and drops the lock. */
 int pbt_change_end(struct pbt_control *control, int err, char *reason)
 {
-	int followed = pbt_sources_follow(control);
+	int followed = pbt_sources_follow(&control->selection, &control->followed);
 
 	err = err ?: followed;
 	if (err && !control->session.error[0])
@@ -50,42 +39,16 @@ int pbt_change_end(struct pbt_control *control, int err, char *reason)
 			   err == -ENOMEM ? "out of memory" : "failed", ERR_PTR(err));
 	if (err && reason)
 		strscpy(reason, control->session.error, PBTRACE_MESSAGE_MAX);
-	commit(control);
+	pbt_selection_commit(&control->selection);
 	mutex_unlock(&pbt_config_lock);
 	return err;
-}
-
-int pbt_control_enable_source(struct pbt_control *control, struct pbtrace_source *source,
-			      const char *config)
-{
-	struct pbt_instance *instance = pbt_instance_find(&control->session, source);
-
-	if (instance && strcmp(instance->public.config, config))
-		return pbt_refuse(&control->session, -EBUSY,
-				  "%s is on with another configuration; turn it off first",
-				  source->name);
-	if (instance)
-		return 0;
-	return pbt_selection_activate(&control->selection) ?:
-	       PTR_ERR_OR_ZERO(pbt_instance_create(&control->session, source, config, NULL));
-}
-
-/* All of them, if @only is NULL. */
-void pbt_control_disable_sources(struct pbt_control *control, struct pbtrace_source *only)
-{
-	struct pbt_instance *instance, *next;
-
-	list_for_each_entry_safe(instance, next, &control->session.instances, node)
-		if (instance != control->selection.instance &&
-		    (!only || instance->public.source == only))
-			pbt_instance_destroy(instance);
 }
 
 void pbt_control_remove_reader(struct pbt_control *control)
 {
 	mutex_lock(&pbt_config_lock);
 	pbt_session_remove_reader(&control->session);
-	commit(control);
+	pbt_selection_commit(&control->selection);
 	mutex_unlock(&pbt_config_lock);
 }
 
@@ -93,7 +56,7 @@ void pbt_control_update_recorder(struct pbt_control *control)
 {
 	pid_t recorder = control->owner ?: READ_ONCE(control->session.consumer);
 
-	WRITE_ONCE(control->selection.unrecorded_tgid,
+	WRITE_ONCE(control->selection.scope.unrecorded_tgid,
 		   READ_ONCE(control->own_syscalls) ? 0 : recorder);
 }
 
@@ -147,7 +110,6 @@ static void control_delete(struct pbt_control *control)
 
 	mutex_lock(&pbt_config_lock);
 	pbt_session_enable(&control->session, false);
-	pbt_control_disable_sources(control, NULL);
 	pbt_triggers_clear(&control->selection);
 	pbt_selection_destroy(&control->selection);
 	pbt_session_delete(&control->session);
@@ -249,8 +211,8 @@ static void source_removed(struct pbtrace_source *source)
 	list_for_each_entry(control, &pbt_controls, node) {
 		pbt_sysfs_remove_source(control, source);
 		mutex_lock(&pbt_config_lock);
-		pbt_control_disable_sources(control, source);
-		commit(control);
+		pbt_selection_disable_sources(&control->selection, source);
+		pbt_selection_commit(&control->selection);
 		mutex_unlock(&pbt_config_lock);
 	}
 }

@@ -5,7 +5,8 @@
 #include <linux/kref.h>
 
 #include "core/session.h"
-#include "events/select/selection.h"
+#include "select/selection.h"
+#include "sources/sources.h"
 
 #define PBT_DEFAULT_SESSION "default"
 
@@ -20,7 +21,7 @@ struct pbt_control {
 	char name[PBTRACE_NAME_MAX];
 	pid_t owner;			/* the recorder that it dies with, or 0 */
 	bool own_syscalls;
-	bool has_block_events;		/* as of the last change */
+	struct pbt_followed followed;
 };
 
 /* Under pbt_topology_lock. */
@@ -35,9 +36,6 @@ void pbt_control_delete(struct pbt_control *control);
 /* Around every change of settings. */
 int pbt_change_begin(struct pbt_control *control);
 int pbt_change_end(struct pbt_control *control, int err, char *reason);
-int pbt_control_enable_source(struct pbt_control *control, struct pbtrace_source *source,
-			      const char *config);
-void pbt_control_disable_sources(struct pbt_control *control, struct pbtrace_source *only);
 void pbt_control_remove_reader(struct pbt_control *control);
 void pbt_control_update_recorder(struct pbt_control *control);
 

@@ -6,9 +6,9 @@
 #include "control/event_list.h"
 #include "core/instance.h"
 #include "core/registry.h"
+#include "events/filter/filter.h"
 #include "events/format/tracefs.h"
 #include "events/route/kprobe.h"
-#include "events/select/filter.h"
 
 #define PART_MAX 128
 
@@ -76,8 +76,9 @@ static int choose_word(struct pbt_control *control, char *word)
 
 	if (source && (!name || !*name || !strcmp(name, "*"))) {
 		if (on)
-			return pbt_control_enable_source(control, source, config ?: "");
-		pbt_control_disable_sources(control, source);
+			return pbt_selection_enable_source(&control->selection, source,
+							   config ?: "");
+		pbt_selection_disable_sources(&control->selection, source);
 		return 0;
 	}
 	if (config)
@@ -104,7 +105,7 @@ int pbt_event_list_store(struct pbt_control *control, char *text)
 	int err = 0;
 
 	if (!*text) {
-		pbt_control_disable_sources(control, NULL);
+		pbt_selection_disable_sources(&control->selection, NULL);
 		pbt_selection_choose_none(&control->selection);
 	}
 	while (!err && text) {
@@ -154,7 +155,7 @@ int pbt_event_list_show(struct pbt_control *control, char *to)
 			add_line(to, &length, "%s%s%s\n", instance->public.source->name,
 				 *instance->public.config ? "=" : "", instance->public.config);
 	list_for_each_entry(sub, &control->selection.subs, in_selection)
-		if (sub->chosen && !sub->event->is_mark)
+		if (pbt_sub_chosen_by_user(sub))
 			add_line(to, &length, "%s:%s\n", sub->event->format.group,
 				 sub->event->format.name);
 	return length;

@@ -4,7 +4,8 @@
 
 #include "control/event_list.h"
 #include "control/settings.h"
-#include "events/select/triggers.h"
+#include "select/narrow.h"
+#include "select/triggers.h"
 
 #define show_text(to, ...) scnprintf(to, PBTRACE_VALUE_MAX, __VA_ARGS__)
 

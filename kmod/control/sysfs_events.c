@@ -7,8 +7,8 @@
 #include "control/sysfs.h"
 #include "core/instance.h"
 #include "core/registry.h"
+#include "events/filter/filter.h"
 #include "events/route/compiled.h"
-#include "events/select/filter.h"
 
 /* Both run under pbt_config_lock, and store within a change of settings. */
 struct event_file {
@@ -125,10 +125,11 @@ static int source_enable_store(struct pbt_dir *dir, const char *unused, char *te
 	int err = pbt_parse_switch(dir->control, text, &on);
 
 	if (!err && !on)
-		pbt_control_disable_sources(dir->control, dir->source);
+		pbt_selection_disable_sources(&dir->control->selection, dir->source);
 	if (err || !on || pbt_instance_find(&dir->control->session, dir->source))
 		return err;
-	return pbt_control_enable_source(dir->control, dir->source, dir->config ?: "");
+	return pbt_selection_enable_source(&dir->control->selection, dir->source,
+					   dir->config ?: "");
 }
 
 static int config_show(struct pbt_dir *dir, const char *unused, char *to)
@@ -143,7 +144,7 @@ static int config_store(struct pbt_dir *dir, const char *unused, char *text)
 	char *config;
 
 	if (pbt_instance_find(&dir->control->session, dir->source))
-		return pbt_control_enable_source(dir->control, dir->source, text);
+		return pbt_selection_enable_source(&dir->control->selection, dir->source, text);
 	config = kstrdup(text, GFP_KERNEL);
 	if (!config)
 		return -ENOMEM;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting dropped events, and telling of them in the CPU's next chunk. */
 #include <pbtrace/source.h>
-#include <pbtrace/buffer.h>
+#include <pbtrace/messages.h>
 
 #include "core/clock.h"
 #include "core/loss.h"
@@ -10,14 +10,20 @@
 #define REPORT_MAX	256
 #define LOSS_TRACK_UUID	0x6c6f737400000000ULL
 
+/* Every CPU reads this line, so it is written only once. */
+void pbt_note_lossy(struct pbt_session *session)
+{
+	if (!READ_ONCE(session->lossy))
+		WRITE_ONCE(session->lossy, true);
+}
+
 /* Any context, with preemption disabled. */
 void pbt_count_lost(struct pbt_session *session)
 {
 	struct pbt_session_cpu *state = this_cpu_ptr(session->cpus);
 	u64 now = pbt_now();
 
-	if (!READ_ONCE(session->lossy))
-		WRITE_ONCE(session->lossy, true);
+	pbt_note_lossy(session);
 	if (!READ_ONCE(state->gap_begin_ns))
 		WRITE_ONCE(state->gap_begin_ns, now);
 	WRITE_ONCE(state->gap_end_ns, now);
@@ -45,10 +51,7 @@ static void add_flag_and_track(struct pb_buffer *b, unsigned int cpu)
 
 	snprintf(name, sizeof(name), "Lost events, CPU %u", cpu);
 	packet = pb_begin(b, PF_TRACE_PACKET);
-	body = pb_begin(b, PF_PACKET_TRACK_DESCRIPTOR);
-	pb_add_uint(b, PF_TRACK_UUID, LOSS_TRACK_UUID + cpu);
-	pb_add_string(b, PF_TRACK_NAME, name);
-	pb_end(b, body);
+	pf_describe_track(b, LOSS_TRACK_UUID + cpu, name);
 	pb_end(b, packet);
 }
 

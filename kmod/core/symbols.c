@@ -7,7 +7,7 @@
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <pbtrace/source.h>
-#include <pbtrace/buffer.h>
+#include <pbtrace/messages.h>
 
 #include "core/log.h"
 #include "core/set.h"
@@ -20,7 +20,7 @@ static struct pbt_set addresses;
 static DEFINE_MUTEX(naming_lock);
 static struct pbt_log names = { .lock = __MUTEX_INITIALIZER(names.lock) };
 
-void __pbt_symbol_note(unsigned long address)
+void pbt_symbol_note(unsigned long address)
 {
 	/* Kernel addresses have the top bit set. */
 	if ((long)address < 0)
@@ -33,7 +33,7 @@ static int name_symbol(unsigned int slot, void *unused)
 	static u8 packet[KSYM_SYMBOL_LEN + 64];
 	static char name[KSYM_SYMBOL_LEN];
 	struct pb_buffer b = pb_buffer(packet, sizeof(packet));
-	u8 *outer, *interned, *entry;
+	u8 *outer, *interned;
 
 	lockdep_assert_held(&naming_lock);
 	sprint_symbol(name, address);
@@ -45,10 +45,7 @@ static int name_symbol(unsigned int slot, void *unused)
 	outer = pb_begin(&b, PF_TRACE_PACKET);
 	pb_add_uint(&b, PF_PACKET_SEQUENCE_ID, PBTRACE_KERNEL_SEQUENCE);
 	interned = pb_begin(&b, PF_PACKET_INTERNED_DATA);
-	entry = pb_begin(&b, PF_INTERNED_KERNEL_SYMBOLS);
-	pb_add_uint(&b, PF_ENTRY_IID, address);
-	pb_add_string(&b, PF_ENTRY_TEXT, name);
-	pb_end(&b, entry);
+	pf_intern_string(&b, PF_INTERNED_KERNEL_SYMBOLS, address, name);
 	pb_end(&b, interned);
 	pb_end(&b, outer);
 	return b.overflow ? 0 : pbt_log_append(&names, packet, pb_buffer_size(&b));

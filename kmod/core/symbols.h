@@ -10,19 +10,13 @@ struct pbtrace_read;
 
 extern unsigned long *pbt_symbols;
 
-void __pbt_symbol_note(unsigned long address);
+/* Has every file name this address. Any context, while a session has buffers. */
+void pbt_symbol_note(unsigned long address);
 
 /* False also for one that was noted after a collision. */
 static __always_inline bool pbt_symbol_known(unsigned long address)
 {
 	return READ_ONCE(pbt_symbols[hash_long(address, PBT_SYMBOL_BITS)]) == address;
-}
-
-/* Has every file name this address. Any context, while a session has buffers. */
-static __always_inline void pbt_symbol_note(unsigned long address)
-{
-	if (unlikely(!pbt_symbol_known(address)))
-		__pbt_symbol_note(address);
 }
 
 int pbt_symbols_start(void);

@@ -57,13 +57,18 @@ static void publish_run(struct pbtrace_writer *w)
 static bool begin_run(struct pbtrace_writer *w)
 {
 	struct pbt_chunk *chunk = pbt_ring_take(w->ring);
+	const char *source = w->instance->source->name;
 	u8 *body, *p;
 
-	if (!chunk)
+	if (!chunk) {
+		/* What is dropped may be a thread's name, which no counter of events notices. */
+		pbt_note_lossy(session_of(w));
 		return false;
+	}
 	body = pb_open(chunk->data, PF_TRACE_PACKET, 1);
 	p = pb_put_uint(body, PF_PACKET_SEQUENCE_ID, w->sequence);
 	p = pb_put_uint(p, PF_PACKET_SEQUENCE_FLAGS, PF_STATE_CLEARED);
+	p = pb_put_bytes(p, PBTRACE_PACKET_SOURCE, source, strlen(source));
 	pb_close(body, p, 1);
 
 	WRITE_ONCE(w->first, chunk);

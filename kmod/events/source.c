@@ -6,10 +6,10 @@
 #include "events/marker.h"
 #include "events/route/compiled.h"
 #include "events/route/general.h"
-#include "events/route/scratch.h"
-#include "events/select/selection.h"
+#include "events/route/route.h"
 #include "events/source.h"
 #include "events/write/sched.h"
+#include "events/write/scratch.h"
 #include "events/write/syscall.h"
 
 static int events_setup(struct pbtrace_instance *instance)
@@ -19,7 +19,7 @@ static int events_setup(struct pbtrace_instance *instance)
 
 static void events_stop(struct pbtrace_instance *instance)
 {
-	pbt_selection_note_pause(instance->context);
+	pbt_pause_note(instance->context);
 }
 
 static void events_destroy(struct pbtrace_instance *instance)
@@ -50,7 +50,7 @@ static void events_begin_chunk(struct pbtrace_writer *w)
 static void events_end_chunk(struct pbtrace_writer *w)
 {
 	pbt_bundle_end_chunk(w);
-	pbt_sched_notice_offline(w, w->instance->context);
+	pbt_sched_notice_offline(w);
 }
 
 struct pbtrace_source pbt_events_source = {

@@ -8,7 +8,7 @@
 #define PBT_MARK_GROUP	"ftrace"
 #define PBT_MARK_NAME	"print"
 
-/* An instance's context is its struct pbt_selection. */
+/* An instance's context is its struct pbt_pause. */
 extern struct pbtrace_source pbt_events_source;
 
 int pbt_events_init(void);

@@ -21,7 +21,7 @@
 #define LANES		1024
 
 struct block {
-	struct pbt_control *control;
+	struct pbt_selection *selection;
 	struct pbt_requests requests;
 	/* Slices on one track must nest, so each request in flight has a track to itself. */
 	DECLARE_BITMAP(lanes[LANE_SETS], LANES);
@@ -93,7 +93,7 @@ static struct pbt_request submitted_by(struct block *block, struct task_struct *
 		request.tgid = task->tgid;
 	}
 	/* No filter by pid or cgroup has a thread -1. */
-	request.wanted = pbt_wants_thread(block->control, request.tid ?: -1);
+	request.wanted = pbt_wants_thread(block->selection, request.tid ?: -1);
 	return request;
 }
 
@@ -187,7 +187,7 @@ do {											\
 	struct pbt_instance *__instance;						\
 											\
 	preempt_disable_notrace();							\
-	__instance = pbt_recording(&pbt_block_source, __block->control);		\
+	__instance = pbt_recording(&pbt_block_source, __block->selection);		\
 	if (__instance)									\
 		note(__block, __instance, __VA_ARGS__);					\
 	preempt_enable_notrace();							\
@@ -257,7 +257,7 @@ static int block_setup(struct pbtrace_instance *instance)
 	block = kvzalloc(sizeof(*block), GFP_KERNEL);
 	if (!block)
 		return -ENOMEM;
-	block->control = pbt_control_of(instance);
+	block->selection = pbt_selection_of(instance);
 	pbt_requests_init(&block->requests);
 	instance->context = block;
 	err = pbt_hooks_attach(instance, hooks);
@@ -282,25 +282,25 @@ struct pbtrace_source pbt_block_source = {
 	.destroy	= block_destroy,
 };
 
-static bool is_chosen(struct pbt_control *control, const char *name)
+static bool is_chosen(struct pbt_selection *selection, const char *name)
 {
-	struct pbt_sub *sub = pbt_selection_find(&control->selection, "block", name);
+	struct pbt_sub *sub = pbt_selection_find(selection, "block", name);
 
 	return sub && sub->chosen;
 }
 
 /* The source comes and goes with both ends of a request. In between, users may switch it. */
-int pbt_block_follow(struct pbt_control *control)
+int pbt_block_follow(struct pbt_selection *selection, struct pbt_followed *followed)
 {
-	bool chosen = is_chosen(control, "block_rq_issue") &&
-		      is_chosen(control, "block_rq_complete");
+	bool chosen = is_chosen(selection, "block_rq_issue") &&
+		      is_chosen(selection, "block_rq_complete");
+	int err = 0;
 
-	if (chosen == control->has_block_events)
-		return 0;
-	control->has_block_events = chosen;
-	if (chosen)
-		return pbt_control_enable_source(control, &pbt_block_source, "");
-	pbt_control_disable_sources(control, &pbt_block_source);
-	return 0;
+	if (chosen && !followed->block_events)
+		err = pbt_selection_enable_source(selection, &pbt_block_source, "");
+	if (!chosen && followed->block_events)
+		pbt_selection_disable_sources(selection, &pbt_block_source);
+	followed->block_events = chosen && !err;
+	return err;
 }
 #endif /* CONFIG_BLOCK */

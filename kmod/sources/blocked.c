@@ -84,8 +84,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 
 	if (preempt || prev_state == TASK_RUNNING || (prev_state & TASK_DEAD) || !prev->pid)
 		return;
-	instance = pbt_recording(&pbt_blocked_source, blocked->profile.control);
-	if (!instance || !pbt_wants_thread(blocked->profile.control, prev->pid))
+	instance = pbt_recording(&pbt_blocked_source, blocked->profile.selection);
+	if (!instance || !pbt_wants_thread(blocked->profile.selection, prev->pid))
 		return;
 	w = pbt_stream_enter(instance);
 	if (w) {

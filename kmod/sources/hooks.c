@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/tracepoint.h>
 
+#include "events/route/compiled.h"
 #include "events/route/route.h"
 #include "sources/hooks.h"
 
 /* After the probes that record the event itself, so that what a hook writes is later. */
 #define HOOK_PRIORITY (TRACEPOINT_DEFAULT_PRIO - 2)
-
-static void match_tracepoint(struct tracepoint *tracepoint, void *hooks)
-{
-	for (struct pbt_hook *hook = hooks; hook->name; hook++)
-		if (!strcmp(tracepoint->name, hook->name))
-			hook->tracepoint = tracepoint;
-}
 
 static void detach(struct pbt_hook *hook, const struct pbt_hook *end, void *context)
 {
@@ -23,10 +17,10 @@ static void detach(struct pbt_hook *hook, const struct pbt_hook *end, void *cont
 
 int pbt_hooks_attach(struct pbtrace_instance *instance, struct pbt_hook *hooks)
 {
-	for_each_kernel_tracepoint(match_tracepoint, hooks);
 	for (struct pbt_hook *hook = hooks; hook->name; hook++) {
 		int err = -ENOENT;
 
+		hook->tracepoint = pbt_find_tracepoint(hook->name);
 		if (hook->tracepoint)
 			err = tracepoint_probe_register_prio(hook->tracepoint, hook->probe,
 							     instance->context, HOOK_PRIORITY);

@@ -13,9 +13,10 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 #include <pbtrace/source.h>
-#include <pbtrace/buffer.h>
+#include <pbtrace/messages.h>
 #include <pbtrace/perfetto_stacks.h>
 
+#include "compat.h"
 #include "sources/profile.h"
 #include "sources/sources.h"
 
@@ -64,7 +65,8 @@ static struct definition begin_definition(u32 sequence)
 
 static int append(struct pbt_profile *profile, const struct pb_buffer *b)
 {
-	return pbt_log_append(&profile->control->session.definitions, b->start, pb_buffer_size(b));
+	return pbt_log_append(&profile->selection->session->definitions, b->start,
+			      pb_buffer_size(b));
 }
 
 static int end_definition(struct pbt_profile *profile, struct definition *d)
@@ -74,22 +76,6 @@ static int end_definition(struct pbt_profile *profile, struct definition *d)
 	return append(profile, &d->b);
 }
 
-static u8 *begin_entry(struct pb_buffer *b, u32 table, u64 id)
-{
-	u8 *entry = pb_begin(b, table);
-
-	pb_add_uint(b, PF_ENTRY_IID, id);
-	return entry;
-}
-
-static void add_text(struct pb_buffer *b, u32 table, u64 id, const char *text)
-{
-	u8 *entry = begin_entry(b, table, id);
-
-	pb_add_string(b, PF_ENTRY_TEXT, text);
-	pb_end(b, entry);
-}
-
 /* Perfetto puts a slash before @path. */
 static int define_mapping(struct pbt_profile *profile, u32 id, const char *path,
 			  const struct pbt_new_file *new)
@@ -97,13 +83,15 @@ static int define_mapping(struct pbt_profile *profile, u32 id, const char *path,
 	struct definition d = begin_definition(profile->sequence);
 	u8 *mapping;
 
-	add_text(&d.b, PF_INTERNED_MAPPING_PATHS, id, path + (*path == '/'));
-	mapping = begin_entry(&d.b, PF_INTERNED_MAPPINGS, id);
+	pf_intern_string(&d.b, PF_INTERNED_MAPPING_PATHS, id, path + (*path == '/'));
+	mapping = pf_begin_entry(&d.b, PF_INTERNED_MAPPINGS, id);
 	pb_add_uint(&d.b, PF_MAPPING_PATH, id);
 	if (new) {
+		const struct inode *inode = d_inode(pbt_user_path(new->file)->dentry);
+
 		pb_add_uint(&d.b, PBTRACE_MAPPING_PID, new->pid);
-		pb_add_uint(&d.b, PBTRACE_MAPPING_INODE, file_inode(new->file)->i_ino);
-		pb_add_uint(&d.b, PBTRACE_MAPPING_SIZE, i_size_read(file_inode(new->file)));
+		pb_add_uint(&d.b, PBTRACE_MAPPING_INODE, inode->i_ino);
+		pb_add_uint(&d.b, PBTRACE_MAPPING_SIZE, i_size_read(inode));
 	}
 	pb_end(&d.b, mapping);
 	return end_definition(profile, &d);
@@ -117,8 +105,8 @@ static int define_frame(struct pbt_profile *profile, u32 id, u32 mapping, u64 ad
 	u8 *frame;
 
 	if (name)
-		add_text(&d.b, PF_INTERNED_FUNCTION_NAMES, function, name);
-	frame = begin_entry(&d.b, PF_INTERNED_FRAMES, id);
+		pf_intern_string(&d.b, PF_INTERNED_FUNCTION_NAMES, function, name);
+	frame = pf_begin_entry(&d.b, PF_INTERNED_FRAMES, id);
 	if (function)
 		pb_add_uint(&d.b, PF_FRAME_FUNCTION, function);
 	pb_add_uint(&d.b, PF_FRAME_MAPPING, mapping);
@@ -131,7 +119,7 @@ static int define_symbol(struct pbt_profile *profile, u32 id, const char *name)
 {
 	struct definition d = begin_definition(PBTRACE_KERNEL_SEQUENCE);
 
-	add_text(&d.b, PF_INTERNED_KERNEL_SYMBOLS, id, name);
+	pf_intern_string(&d.b, PF_INTERNED_KERNEL_SYMBOLS, id, name);
 	return end_definition(profile, &d);
 }
 
@@ -147,7 +135,7 @@ static int take_file(unsigned int slot, void *data)
 {
 	struct pbt_profile *profile = data;
 	struct pbt_new_file *new = &profile->new_files[slot];
-	const char *path = file_path(new->file, text_buffer, sizeof(text_buffer));
+	const char *path = d_path(pbt_user_path(new->file), text_buffer, sizeof(text_buffer));
 	int err = unless_full(define_mapping(profile, FIRST_FILE_MAPPING + slot,
 					     IS_ERR(path) ? "[unknown]" : path, new));
 
@@ -255,8 +243,8 @@ int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode
 	return pbt_set_find(&profile->files, file_key(profile, inode), NULL);
 }
 
-/* The number of a file that the current process has mapped, or an error if there is no room. */
-int pbt_profile_add_file(struct pbt_profile *profile, struct file *file)
+/* The number of a file that process @pid has mapped, or an error if there is no room. */
+int pbt_profile_add_file(struct pbt_profile *profile, struct file *file, pid_t pid)
 {
 	bool claimed = false;
 	int slot = pbt_set_find(&profile->files, file_key(profile, file->f_mapping->host),
@@ -264,9 +252,9 @@ int pbt_profile_add_file(struct pbt_profile *profile, struct file *file)
 
 	if (claimed) {
 		get_file(file);
-		profile->new_files[slot] = (struct pbt_new_file){ file, current->tgid };
+		profile->new_files[slot] = (struct pbt_new_file){ file, pid };
 		pbt_set_announce(&profile->files, slot);
-		queue_work(system_unbound_wq, &files_work);
+		queue_work(pbt_unbound_wq, &files_work);
 	}
 	return slot;
 }
@@ -356,9 +344,9 @@ int pbt_profile_init(struct pbt_profile *profile, struct pbtrace_instance *insta
 {
 	int err = allocate_tables(profile, hz);
 
-	profile->control = pbt_control_of(instance);
+	profile->selection = pbt_selection_of(instance);
 	profile->seed = get_random_u64();
-	profile->sequence = atomic_inc_return(&profile->control->session.last_sequence);
+	profile->sequence = atomic_inc_return(&profile->selection->session->last_sequence);
 	mutex_lock(&naming_lock);
 	err = err ?: define_beginning(profile, instance->source->name, hz);
 	if (!err)

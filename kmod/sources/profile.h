@@ -33,7 +33,7 @@ enum {
 #define PBT_FIRST_FRAME_ID BIT(20)
 
 struct pbt_profile {
-	struct pbt_control *control;
+	struct pbt_selection *selection;
 	bool names_symbols;	/* a kernel frame's low half is also a kernel symbol's id */
 	u64 seed;		/* secret, so that no program can aim for a hash */
 
@@ -61,7 +61,7 @@ long pbt_profile_label(struct pbt_profile *profile, const char *text);
 
 /* With preemption disabled. The last two not in an NMI or under a scheduler lock. */
 u32 __pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame);
-int pbt_profile_add_file(struct pbt_profile *profile, struct file *file);
+int pbt_profile_add_file(struct pbt_profile *profile, struct file *file, pid_t pid);
 int pbt_profile_find_file(struct pbt_profile *profile, const struct inode *inode);
 
 static __always_inline u32 pbt_profile_frame_id(struct pbt_profile *profile, unsigned long frame)

@@ -10,7 +10,7 @@
 #include "core/clock.h"
 #include "core/stream.h"
 #include "sources/sources.h"
-#include "sources/stack.h"
+#include "sources/user_stack.h"
 
 /* Not a round number, which would keep step with periodic work. */
 #define DEFAULT_HZ	997
@@ -25,6 +25,7 @@ struct sampler_cpu {
 
 struct sampler {
 	struct pbt_profile profile;
+	struct pbt_file_scout scout;
 	struct sampler_cpu __percpu *cpus;
 	u64 period_ns;
 	struct hlist_node hotplug;
@@ -35,22 +36,22 @@ static enum cpuhp_state hotplug_state;
 
 static void take_sample(struct sampler *sampler, struct pt_regs *regs)
 {
-	const struct pbt_control *control = sampler->profile.control;
-	struct pbt_instance *instance = pbt_recording(&pbt_sample_source, control);
+	const struct pbt_selection *selection = sampler->profile.selection;
+	struct pbt_instance *instance = pbt_recording(&pbt_sample_source, selection);
 	struct pbtrace_writer *w;
 	struct pbt_stack *stack;
 	u64 now = pbt_now();
 
 	/* Soft interrupts borrow the idle task, and are real work. */
 	if (!instance || (is_idle_task(current) && !in_serving_softirq()) ||
-	    !pbt_wants_thread(control, current->pid))
+	    !pbt_wants_thread(selection, current->pid))
 		return;
 	w = pbt_stream_enter(instance);
 	if (!w)
 		return;
 	stack = pbtrace_state(w);
 	pbt_stack_take_interrupted(stack, regs);
-	pbt_stack_add_user(stack, &sampler->profile);
+	pbt_stack_add_user(stack, &sampler->scout);
 	pbt_stack_write(w, &sampler->profile, stack,
 			user_mode(regs) ? PF_MODE_USER : PF_MODE_KERNEL, now);
 	pbt_stream_leave(w);
@@ -86,7 +87,7 @@ static int stop_timer(unsigned int cpu, struct hlist_node *node)
 
 static const struct cpumask *wanted_cpus(const struct sampler *sampler)
 {
-	const struct pbt_scope *scope = &sampler->profile.control->selection.scope;
+	const struct pbt_scope *scope = &sampler->profile.selection->scope;
 
 	return scope->some_cpus ? &scope->cpus : cpu_possible_mask;
 }
@@ -108,9 +109,9 @@ static void sample_stop(struct pbtrace_instance *instance)
 }
 
 /* A CPU that the session leaves out, such as an isolated one, is not even interrupted. */
-void pbt_sample_follow(struct pbt_control *control)
+void pbt_sample_follow(struct pbt_selection *selection)
 {
-	struct pbt_instance *instance = pbt_instance_find(&control->session, &pbt_sample_source);
+	struct pbt_instance *instance = pbt_instance_find(selection->session, &pbt_sample_source);
 	struct sampler *sampler = instance && instance->running ? instance->public.context : NULL;
 
 	if (sampler && !cpumask_equal(&sampler->wanted, wanted_cpus(sampler))) {
@@ -167,6 +168,7 @@ static int sample_setup(struct pbtrace_instance *instance)
 		state->sampler = sampler;
 		pbt_hrtimer_setup(&state->timer, on_tick, HRTIMER_MODE_REL_PINNED_HARD);
 	}
+	pbt_file_scout_init(&sampler->scout, &sampler->profile);
 	instance->context = sampler;
 	return 0;
 }
@@ -175,6 +177,7 @@ static void sample_destroy(struct pbtrace_instance *instance)
 {
 	struct sampler *sampler = instance->context;
 
+	pbt_file_scout_stop(&sampler->scout);
 	pbt_profile_destroy(&sampler->profile);
 	sampler_free(sampler);
 }
@@ -203,5 +206,4 @@ int pbt_sample_init(void)
 void pbt_sample_exit(void)
 {
 	cpuhp_remove_multi_state(hotplug_state);
-	pbt_user_stacks_exit();
 }

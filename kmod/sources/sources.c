@@ -11,13 +11,13 @@ static struct pbtrace_source *const sources[] = {
 };
 
 /* Some sources depend on which events and CPUs the session has chosen. */
-int pbt_sources_follow(struct pbt_control *control)
+int pbt_sources_follow(struct pbt_selection *selection, struct pbt_followed *followed)
 {
-	int err = pbt_stacks_follow(control);
+	int err = pbt_stacks_follow(selection);
 
-	pbt_sample_follow(control);
+	pbt_sample_follow(selection);
 	if (IS_ENABLED(CONFIG_BLOCK))
-		err = pbt_block_follow(control) ?: err;
+		err = pbt_block_follow(selection, followed) ?: err;
 	return err;
 }
 

@@ -3,46 +3,38 @@
 #ifndef PBT_SOURCES_H
 #define PBT_SOURCES_H
 
-#include "control/control.h"
 #include "core/instance.h"
+#include "select/selection.h"
 
 extern struct pbtrace_source pbt_block_source, pbt_blocked_source, pbt_sample_source,
 	pbt_stacks_source;
 
-static inline struct pbt_control *pbt_control_of(struct pbtrace_instance *instance)
-{
-	return container_of(pbt_instance(instance)->session, struct pbt_control, session);
-}
-
 /* With preemption disabled. NULL unless the session is recording the source. */
 static inline struct pbt_instance *pbt_recording(struct pbtrace_source *source,
-						 const struct pbt_control *control)
+						 const struct pbt_selection *selection)
 {
-	struct pbt_instance *instance = pbt_instance_in(source, control->session.slot);
+	struct pbt_instance *instance = pbt_instance_in(source, selection->session->slot);
 
 	return instance && READ_ONCE(instance->running) ? instance : NULL;
 }
 
-/* With preemption disabled. */
-static inline bool pbt_wants_cpu(const struct pbt_control *control, unsigned int cpu)
-{
-	const struct pbt_scope *scope = &control->selection.scope;
-
-	return !READ_ONCE(scope->some_cpus) || cpumask_test_cpu(cpu, &scope->cpus);
-}
-
 /* With preemption disabled. Whether a thread, here and now, is in the session's scope. */
-static inline bool pbt_wants_thread(const struct pbt_control *control, pid_t tid)
+static inline bool pbt_wants_thread(const struct pbt_selection *selection, pid_t tid)
 {
-	return pbt_wants_cpu(control, raw_smp_processor_id()) &&
-	       pbt_scope_has_thread(&control->selection.scope, tid);
+	return pbt_scope_has_cpu(&selection->scope, raw_smp_processor_id()) &&
+	       pbt_scope_has_thread(&selection->scope, tid);
 }
+
+/* What the last change of a session's settings left. */
+struct pbt_followed {
+	bool block_events;
+};
 
 /* Under pbt_config_lock, after a change of settings and before it is committed. */
-int pbt_sources_follow(struct pbt_control *control);
-int pbt_block_follow(struct pbt_control *control);
-void pbt_sample_follow(struct pbt_control *control);
-int pbt_stacks_follow(struct pbt_control *control);
+int pbt_sources_follow(struct pbt_selection *selection, struct pbt_followed *followed);
+int pbt_block_follow(struct pbt_selection *selection, struct pbt_followed *followed);
+void pbt_sample_follow(struct pbt_selection *selection);
+int pbt_stacks_follow(struct pbt_selection *selection);
 
 int pbt_sample_init(void);
 void pbt_sample_exit(void);

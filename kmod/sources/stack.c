@@ -27,7 +27,37 @@ int pbt_stack_create_state(struct pbtrace_writer *w)
 	return 0;
 }
 
+#ifdef CONFIG_X86
+/* From @regs; or from here, if that is NULL. */
+static void push_callers(struct pbt_stack *stack, struct pt_regs *regs)
+{
+	struct unwind_state state;
+
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && stack->end < PBT_STACK_DEPTH; unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		/* What an interrupt stopped made no call, and may be at its first byte. */
+		pbt_stack_push(stack, address - !unwind_get_entry_regs(&state, NULL));
+	}
+}
+
 /* It begins with pbtrace's own frames. */
+void pbt_stack_take_here(struct pbt_stack *stack)
+{
+	stack->first = 0;
+	stack->end = 0;
+	push_callers(stack, NULL);
+}
+
+static void take_from(struct pbt_stack *stack, struct pt_regs *regs)
+{
+	pbt_stack_push(stack, instruction_pointer(regs));
+	push_callers(stack, regs);
+}
+#else
 void pbt_stack_take_here(struct pbt_stack *stack)
 {
 	stack->first = 0;
@@ -36,22 +66,6 @@ void pbt_stack_take_here(struct pbt_stack *stack)
 		stack->frames[i]--;
 }
 
-#ifdef CONFIG_X86
-static void take_from(struct pbt_stack *stack, struct pt_regs *regs)
-{
-	struct unwind_state state;
-
-	pbt_stack_push(stack, instruction_pointer(regs));
-	for (unwind_start(&state, current, regs, NULL);
-	     !unwind_done(&state) && stack->end < PBT_STACK_DEPTH; unwind_next_frame(&state)) {
-		unsigned long address = unwind_get_return_address(&state);
-
-		if (!address)
-			break;
-		pbt_stack_push(stack, address - 1);
-	}
-}
-#else
 /* No unwinder that starts from registers is exported, so walk out through the interrupt. */
 static void take_from(struct pbt_stack *stack, struct pt_regs *regs)
 {

@@ -31,8 +31,4 @@ void pbt_stack_take_interrupted(struct pbt_stack *stack, struct pt_regs *regs);
 void pbt_stack_write(struct pbtrace_writer *w, struct pbt_profile *profile,
 		     const struct pbt_stack *stack, enum pf_cpu_mode mode, u64 ns);
 
-/* In a timer interrupt. */
-void pbt_stack_add_user(struct pbt_stack *stack, struct pbt_profile *profile);
-void pbt_user_stacks_exit(void);
-
 #endif

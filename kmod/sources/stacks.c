@@ -80,13 +80,13 @@ static void write_stack(struct pbtrace_writer *w, const struct watch *watch)
 static void on_event(const struct pbt_sub *sub, const void *record)
 {
 	const struct watch *watch = sub->data;
-	const struct pbt_control *control = watch->stacks->profile.control;
-	struct pbt_instance *instance = pbt_recording(&pbt_stacks_source, control);
+	const struct pbt_selection *selection = watch->stacks->profile.selection;
+	struct pbt_instance *instance = pbt_recording(&pbt_stacks_source, selection);
 	struct pbtrace_writer *w;
 
 	/* Every switch is recorded, for the sake of the CPU lanes. Not so every stack. */
 	if (!instance || !pbt_sub_wants(watch->recorder, record) ||
-	    (sub->event->is_switch && !pbt_wants_thread(control, current->pid)))
+	    (sub->event->is_switch && !pbt_wants_thread(selection, current->pid)))
 		return;
 	w = pbt_stream_enter(instance);
 	if (w) {
@@ -97,11 +97,6 @@ static void on_event(const struct pbt_sub *sub, const void *record)
 
 #define for_each_glob(glob, stacks) \
 	for (const char *glob = (stacks)->globs; *glob; glob += strlen(glob) + 1)
-
-static bool is_recorded(const struct pbt_sub *sub)
-{
-	return sub->chosen && !sub->event->is_mark;
-}
 
 static char *full_name(const struct pbt_sub *sub, char *name)
 {
@@ -124,7 +119,7 @@ static bool needs_watch(struct stacks *stacks, const struct pbt_sub *sub)
 {
 	struct watch *watch;
 
-	if (!is_recorded(sub))
+	if (!pbt_sub_chosen_by_user(sub))
 		return false;
 	list_for_each_entry(watch, &stacks->watches, node)
 		if (watch->recorder == sub)
@@ -164,7 +159,7 @@ static void remove_watches(struct stacks *stacks, bool all)
 	LIST_HEAD(removed);
 
 	list_for_each_entry_safe(watch, next, &stacks->watches, node) {
-		if (all || !is_recorded(watch->recorder)) {
+		if (all || !pbt_sub_chosen_by_user(watch->recorder)) {
 			pbt_selection_retire(watch->observer);
 			list_move(&watch->node, &removed);
 		}
@@ -175,9 +170,9 @@ static void remove_watches(struct stacks *stacks, bool all)
 		kfree(watch);
 }
 
-int pbt_stacks_follow(struct pbt_control *control)
+int pbt_stacks_follow(struct pbt_selection *selection)
 {
-	struct pbt_instance *instance = pbt_instance_find(&control->session, &pbt_stacks_source);
+	struct pbt_instance *instance = pbt_instance_find(selection->session, &pbt_stacks_source);
 	struct stacks *stacks;
 	struct pbt_sub *sub;
 	int err = 0;
@@ -186,7 +181,7 @@ int pbt_stacks_follow(struct pbt_control *control)
 		return 0;
 	stacks = instance->public.context;
 	remove_watches(stacks, false);
-	list_for_each_entry(sub, &control->selection.subs, in_selection)
+	list_for_each_entry(sub, &selection->subs, in_selection)
 		if (!err && needs_watch(stacks, sub))
 			err = add_watch(stacks, sub);
 	return err;
@@ -211,8 +206,8 @@ static int check_globs(struct pbtrace_instance *instance, const struct stacks *s
 		struct pbt_sub *sub;
 		bool found = false;
 
-		list_for_each_entry(sub, &pbt_control_of(instance)->selection.subs, in_selection)
-			found = found || (is_recorded(sub) && glob_names(glob, sub));
+		list_for_each_entry(sub, &pbt_selection_of(instance)->subs, in_selection)
+			found = found || (pbt_sub_chosen_by_user(sub) && glob_names(glob, sub));
 		if (!found)
 			return pbtrace_refuse(instance, -ENOENT,
 					      "'%.64s' is none of the events that are on; choose it first",

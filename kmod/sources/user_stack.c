@@ -3,14 +3,18 @@
  * User stacks, by frame pointer. Each address becomes a file and an offset at
  * once, so it can be named after its process has gone.
  */
-#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "sources/stack.h"
+#include "compat.h"
+#include "core/thread.h"
+#include "sources/user_stack.h"
+
+#define SCOUT_REST_MS	10
+#define VDSO_SIZE_MAX	SZ_64K
 
 /* What a function's prologue pushes. */
 struct frame_record {
@@ -83,7 +87,7 @@ static unsigned long frame_by_vma(struct pbt_profile *profile, struct place *pla
 			return 0;
 		place->vma = vma;
 		if (vma->vm_file)
-			place->file = pbt_profile_add_file(profile, vma->vm_file);
+			place->file = pbt_profile_add_file(profile, vma->vm_file, current->tgid);
 	}
 	if (!vma->vm_file)
 		return vma->vm_start == vdso_of(current->mm) ? PBT_FRAME_VDSO : PBT_FRAME_ANONYMOUS;
@@ -92,11 +96,71 @@ static unsigned long frame_by_vma(struct pbt_profile *profile, struct place *pla
 	return PBT_FILE_FRAME(place->file, address - vma->vm_start + (vma->vm_pgoff << PAGE_SHIFT));
 }
 
+/* Returns whether any was new. */
+static bool add_files(struct pbt_profile *profile, struct mm_struct *mm, pid_t pid)
+{
+	struct vm_area_struct *vma;
+	VMA_ITERATOR(all, mm, 0);
+	bool found = false;
+
+	mmap_read_lock(mm);
+	for_each_vma(all, vma) {
+		if (!vma->vm_file || !(vma->vm_flags & VM_EXEC))
+			continue;
+		preempt_disable();
+		if (pbt_profile_find_file(profile, vma->vm_file->f_mapping->host) < 0)
+			found |= pbt_profile_add_file(profile, vma->vm_file, pid) >= 0;
+		preempt_enable();
+	}
+	mmap_read_unlock(mm);
+	return found;
+}
+
+static void scout_files(struct work_struct *work)
+{
+	struct pbt_file_scout *scout = container_of(work, struct pbt_file_scout, work);
+	struct task_struct *task;
+	struct mm_struct *mm;
+	pid_t pid;
+
+	rcu_read_lock();
+	task = pbt_find_task(READ_ONCE(scout->tid));
+	mm = task ? get_task_mm(task) : NULL;
+	pid = task ? task->tgid : 0;
+	rcu_read_unlock();
+	if (!mm)
+		return;
+	if (!add_files(scout->profile, mm, pid))
+		WRITE_ONCE(scout->resting_until, jiffies + msecs_to_jiffies(SCOUT_REST_MS));
+	mmput(mm);
+}
+
+static void send_scout(struct pbt_file_scout *scout)
+{
+	if (time_before(jiffies, READ_ONCE(scout->resting_until)) || work_pending(&scout->work))
+		return;
+	WRITE_ONCE(scout->tid, current->pid);
+	queue_work(pbt_unbound_wq, &scout->work);
+}
+
+void pbt_file_scout_init(struct pbt_file_scout *scout, struct pbt_profile *profile)
+{
+	INIT_WORK(&scout->work, scout_files);
+	scout->profile = profile;
+	scout->resting_until = jiffies;
+}
+
+/* Once no sample is being taken. */
+void pbt_file_scout_stop(struct pbt_file_scout *scout)
+{
+	cancel_work_sync(&scout->work);
+}
+
 /*
- * While the mappings are being changed, the page itself tells where it is from.
- * As for futexes, its inode is freed by RCU.
+ * Without the lock on the mappings, the page itself tells where it is from. As for
+ * futexes, its inode is freed by RCU.
  */
-static unsigned long frame_by_page(struct pbt_profile *profile, unsigned long address)
+static unsigned long frame_by_page(struct pbt_file_scout *scout, unsigned long address)
 {
 	unsigned long frame = PBT_FRAME_UNKNOWN;
 	struct address_space *mapping;
@@ -105,67 +169,27 @@ static unsigned long frame_by_page(struct pbt_profile *profile, unsigned long ad
 	int file = -ENOENT;
 	pgoff_t index;
 
-	if (!get_user_page_fast_only(address & PAGE_MASK, 0, &page))
+	if (!get_user_page_fast_only(address & PAGE_MASK, 0, &page)) {
+		send_scout(scout);
 		return frame;
+	}
 	folio = page_folio(page);
 	mapping = folio_test_anon(folio) ? NULL : READ_ONCE(folio->mapping);
 	if (mapping && READ_ONCE(mapping->host))
-		file = pbt_profile_find_file(profile, mapping->host);
+		file = pbt_profile_find_file(scout->profile, mapping->host);
 	index = folio->index + folio_page_idx(folio, page);
 	if (file >= 0)
 		frame = PBT_FILE_FRAME(file, index * PAGE_SIZE + offset_in_page(address));
+	else if (mapping)
+		send_scout(scout);
+	else if (!folio_test_anon(folio) && address - vdso_of(current->mm) < VDSO_SIZE_MAX)
+		frame = PBT_FRAME_VDSO;
 	folio_put(folio);
 	return frame;
 }
 
-/* With PREEMPT_RT only a thread may unlock an rwsem, and an irq_work runs in one. */
-struct late_unlock {
-	struct irq_work work;
-	struct mm_struct *mm;
-};
-
-static void unlock_late(struct irq_work *work)
-{
-	struct mm_struct *mm = container_of(work, struct late_unlock, work)->mm;
-
-	up_read_non_owner(&mm->mmap_lock);
-	mmdrop(mm);
-}
-
-static DEFINE_PER_CPU(struct late_unlock, late_unlocks);
-
-static bool try_lock_mappings(void)
-{
-	return !irq_work_is_busy(this_cpu_ptr(&late_unlocks.work)) &&
-	       down_read_trylock(&current->mm->mmap_lock);
-}
-
-static void unlock_mappings(void)
-{
-	struct late_unlock *late = this_cpu_ptr(&late_unlocks);
-	struct mm_struct *mm = current->mm;
-
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT)) {
-		up_read(&mm->mmap_lock);
-		return;
-	}
-	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
-	mmgrab(mm);
-	late->mm = mm;
-	init_irq_work(&late->work, unlock_late);
-	irq_work_queue(&late->work);
-}
-
-void pbt_user_stacks_exit(void)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		irq_work_sync(per_cpu_ptr(&late_unlocks.work, cpu));
-}
-
 /* Adds the current thread's user frames, if it has any, outside those in @stack. */
-void pbt_stack_add_user(struct pbt_stack *stack, struct pbt_profile *profile)
+void pbt_stack_add_user(struct pbt_stack *stack, struct pbt_file_scout *scout)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 	unsigned int from = stack->end;
@@ -179,15 +203,19 @@ void pbt_stack_add_user(struct pbt_stack *stack, struct pbt_profile *profile)
 	push_addresses(stack, regs);
 	pagefault_enable();
 
-	locked = try_lock_mappings();
+	/*
+	 * With PREEMPT_RT only a thread may unlock it, and one that a real-time task
+	 * kept waiting would stall every mmap() of the process.
+	 */
+	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && down_read_trylock(&current->mm->mmap_lock);
 	for (unsigned int i = from; i < stack->end; i++) {
-		stack->frames[i] = locked ? frame_by_vma(profile, &place, stack->frames[i]) :
-					    frame_by_page(profile, stack->frames[i]);
+		stack->frames[i] = locked ? frame_by_vma(scout->profile, &place, stack->frames[i]) :
+					    frame_by_page(scout, stack->frames[i]);
 		if (!stack->frames[i])
 			stack->end = i;
 	}
 	if (locked)
-		unlock_mappings();
+		up_read(&current->mm->mmap_lock);
 	if (stack->end == stack->first)
 		pbt_stack_push(stack, PBT_FRAME_UNKNOWN);
 }

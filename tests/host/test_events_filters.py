@@ -94,6 +94,20 @@ class Threads(FilterTest):
         self.assertEqual({paths[row["cgroup_id"]] for row in fields_of(trace, "task_context")
                           if row["pid"] == inside}, {"/box/inner"})
 
+    def test_a_thread_that_moves_is_shown_in_each_cgroup(self) -> None:
+        self.addCleanup(self.guest.run, "rmdir /sys/fs/cgroup/one /sys/fs/cgroup/two")
+        mover, = self.run_script(f"""
+            cd /sys/fs/cgroup
+            mkdir one two
+            pbtrace record {OUT} -e sched_switch -- taskset 1 sh -c '
+                echo $$
+                for cgroup in one two .; do usleep 1000; echo 0 >$cgroup/cgroup.procs; done'""")
+        trace = self.trace()
+        paths = {row["cgroup_id"]: row["path"] for row in fields_of(trace, "cgroup_path")}
+        seen = [paths.get(row["cgroup_id"], "/") for row in fields_of(trace, "task_context")
+                if row["pid"] == mover]
+        self.assertEqual(list(dict.fromkeys(seen)), ["/one", "/two", "/"])
+
     def test_two_containers_have_host_ids(self) -> None:
         self.run_script(f"""pbtrace record {OUT} -e test_tick -- \
             sh -c 'unshare -pf sh /tmp/busy 3; unshare -pf sh /tmp/busy 5'""")

@@ -3,6 +3,7 @@
 
 import os
 import re
+import struct
 
 from events_support import FIRE, MODULES, OUT, SESSION, TRACEFS, events_of, fields_of
 from harness import KERNEL, GuestTest, Trace
@@ -62,6 +63,14 @@ class Fields(EventsTest):
             self.assertEqual((extra.name, extra.ts), (f"{event.name}_extra", event.ts))
         self.assertIn("::1", {event.fields.get("daddr_v6") for event in states})
         self.assertEqual(trace.value("select count(*) from slice where name glob 'TCP_ESTAB*'"), 4)
+
+    def test_a_return_address_is_never_one_of_ours(self) -> None:
+        """A filter has the record filled in further from the tracepoint."""
+        for options in "", "-f 'family == 2'":
+            self.guest.check(f"pbtrace record {OUT} -e sk_data_ready {options} -- stir /tmp")
+            lines = self.guest.check("pbtrace report -e sk_data_ready /out/trace.pftrace").splitlines()
+            self.assertEqual([line for line in lines if "[pbtrace]" in line], [])
+            self.assertRegex("\n".join(lines), r" ip=(tcp|sock|udp|__)")
 
     def test_list_shows_routes_and_fields(self) -> None:
         listed = self.guest.check("pbtrace list sched_waking test_tick")
@@ -196,11 +205,27 @@ class Syscalls(EventsTest):
         self.calls("-e syscall:openat -f 'ret == -14' -e syscall:statx")
         self.assertEqual([row["ret"] for row in fields_of(self.last, "sys_exit")], [-14, -2])
 
+    def check_arm32_exec(self) -> None:
+        """Number 11 is execve to a 32-bit program, and listxattr to the one that it starts."""
+        # add r0, pc, #12; mov r1, #0; mov r2, #0; mov r7, #11; svc #0
+        code = struct.pack("<5I", 0xe28f000c, 0xe3a01000, 0xe3a02000, 0xe3a0700b, 0xef000000)
+        code += b"/usr/bin/calls\0"
+        base, start = 0x10000, 84
+        header = b"\x7fELF\1\1\1".ljust(16, b"\0") + struct.pack(
+            "<2H5I6H8I", 2, 40, 1, base + start, 52, 0, 0x5000000, 52, 32, 1, 0, 0, 0,
+            1, 0, base, base, start + len(code), start + len(code), 5, 0x1000)
+        (self.guest.out / "arm32").write_bytes(header + code)
+        self.guest.check("install /out/arm32 /tmp")
+        self.assertNotIn("sys_listxattr", self.calls("-e raw_syscalls", "/tmp/arm32"))
+        self.assertEqual(self.last.column("select name from slice where dur < 0"), ["sys_exit_group"])
+        self.assertIn({"id": COMPAT | 11, "ret": 0}, fields_of(self.last, "sys_exit"))
+
     def test_no_call_gets_the_name_of_another(self) -> None:
         names = self.calls("-e raw_syscalls")
         self.assertEqual(names[names.index("sys_getppid") + 1], "sys_openat")
         self.assertLessEqual({-1, 99999}, {row["id"] for row in fields_of(self.last, "sys_enter")})
-        if ARM64:  # its test programs are all 64-bit
+        if ARM64:
+            self.check_arm32_exec()
             return
         self.assertEqual(self.calls("-e raw_syscalls", "calls32")[-1], "sys_execve")
         self.assertIn({"id": COMPAT | 4, "ret": -9}, fields_of(self.last, "sys_exit"))

@@ -159,6 +159,14 @@ class Failures(RecordTest):
         trace.decode_raw()
         self.assertEqual(marks(trace), list(range(500)) * len(ways))
 
+    def test_no_thread_for_io_uring(self) -> None:
+        """A process that has unshared its pid namespace may start none."""
+        self.sh("""
+            echo sched_switch >$D/set_event; repeat mark 500 999; echo 0 >$D/enable
+            unshare -p pbtrace drain -o /tmp/trace 2>/tmp/said; cp /tmp/trace trace.pftrace""")
+        self.assertLessEqual(self.said().count("using plain writes"), 1)
+        self.assertEqual(marks(self.trace()), list(range(500)))
+
     def test_disk_full(self) -> None:
         self.addCleanup(self.sh, "umount /mnt")
         self.sh("mount -t tmpfs -o size=4M tmpfs /mnt")

@@ -49,6 +49,8 @@ class Counted(StackTest):
             # also makes both calls before it reaches main().
             self.assertAlmostEqual(share(seen, "main;hot_outer;", call), share(seen, call), delta=0.01)
         self.assertEqual(share(seen, "hrtimer_interrupt"), 0)
+        # That is the padding before a function.
+        self.assertEqual(share(seen, "__pfx_"), 0)
 
     def test_a_replaced_program_lends_no_names(self) -> None:
         self.guest.check(f"""
@@ -59,6 +61,18 @@ class Counted(StackTest):
             select distinct coalesce(frame.name, '') from stack_profile_frame frame
             join stack_profile_mapping mapping on mapping.id = frame.mapping
             where mapping.name = '/tmp/hot'"""), [""])
+
+    def test_a_program_on_an_overlay_has_its_own_path(self) -> None:
+        self.addCleanup(self.guest.run, "umount /mnt")
+        self.guest.check(f"""
+            cd /tmp; mkdir lower upper work; cp /usr/bin/hot lower
+            modprobe overlay
+            mount -t overlay overlay -o lowerdir=lower,upperdir=upper,workdir=work /mnt
+            echo sample=4000 >{DEFAULT}/set_event; /mnt/hot user 20; {SAVE}""")
+        self.assertEqual(self.clean_trace().column("""
+            select distinct mapping.name from stack_profile_frame frame
+            join stack_profile_mapping mapping on mapping.id = frame.mapping
+            where frame.name = 'hot_spin'"""), ["/mnt/hot"])
 
     def test_wrapped_rings_have_their_names(self) -> None:
         self.guest.check(f"""
@@ -78,7 +92,7 @@ class Counted(StackTest):
         self.guest.check(f"{RECORD} -b 256K -e sample=50000 --rotate-size 64K -- hot user 170")
         pieces = sorted(path.name for path in self.guest.out.iterdir())
         self.assertGreater(len(pieces), 3)
-        for piece in pieces[1:3]:
+        for piece in pieces[-3:-1]:
             self.assert_spinning(self.clean_trace(piece))
 
     def test_lost_samples_are_counted(self) -> None:
@@ -168,12 +182,19 @@ class Parallel(StackTest):
             [ $(timers) = 0 ]
             for i in 1 2; do echo 1 >{online}; echo 0 >{online}; done
             echo 1 >{online}
-            taskset 1 hot user 100; taskset 2 hot user 100; {SAVE}
+            taskset 1 hot user 100; taskset 2 hot user 1000; {SAVE}
             [ $(timers) = 0 ]""")
         trace = self.clean_trace()
         self.assertEqual(trace.column(f"""select distinct cpu from perf_sample
                                           join thread using (utid) where {HOT}"""), [1])
         self.assertGreater(share(stacks(trace), SPIN), 0)
+
+    def test_a_real_time_thread_that_is_sampled_holds_up_no_other(self) -> None:
+        """It spins until a sibling has mapped memory, with no throttle to break a deadlock."""
+        throttle = "/proc/sys/kernel/sched_rt_runtime_us"
+        self.addCleanup(self.guest.run, f"echo 950000 >{throttle}")
+        self.guest.check(f"echo -1 >{throttle}; taskset 1 {RECORD} -e sample=1000 -- spin_for_mmap")
+        self.assertGreater(stacks(self.clean_trace(), "thread.name = 'spin_for_mmap'").total(), 0)
 
     def test_bad_options_are_refused(self) -> None:
         for rate in ("0", "-5", "fast", "50001", "99k", "1.5", "18446744073709551617"):

@@ -43,7 +43,8 @@ class FailedAllocations(GuestTest):
 
     def test_events_of_each_route_and_a_source(self) -> None:
         self.keep_recording()
-        for event in ("timer:hrtimer_start", "printk:console", "example"):
+        for event in ("timer:hrtimer_start", "printk:console", "syscalls:sys_enter_getsid", "example",
+                      "block_requests", "sample", "blocked", "stacks"):
             self.fail_setting("set_event", event, f"!{event}")
 
     def test_filters(self) -> None:

@@ -15,15 +15,18 @@ BUFFERS_KB = (8192, 256, 4096, 1024)
 
 
 class Stress(StressTest):
+    def test_lockdep_s_events_do_not_recurse_through_a_filter(self) -> None:
+        said = self.guest.check("""
+            insmod pbtrace.ko
+            pbtrace record -e lock --cgroup / -b 256K -o /dev/null -- true 2>&1""")
+        self.assertRegex(said, r"\d+ events")
+
     def test_rounds(self) -> None:
         start = time.monotonic()
         end = start + 60 * float(os.environ["TORTURE_MINUTES"])
         total: Counter[str] = Counter()
         if KERNEL == "kcsan":
             self.guest.check("echo on >/sys/kernel/debug/kcsan")
-        else:
-            # On a busy host, one change of settings can hold the others up for minutes.
-            self.guest.check("echo 600 >/proc/sys/kernel/hung_task_timeout_secs")
         for buffer_kb in itertools.cycle(BUFFERS_KB):
             counts = self.run_round(min(ROUND_SECONDS, int(end - time.monotonic()) + 1), buffer_kb)
             deepest = max(total["deepest"], counts["deepest"])

@@ -3,7 +3,7 @@
 
 import re
 
-from harness import Machine
+from harness import Machine, Trace
 from record_support import RecordTest, closing, marks
 
 LONG = 3600
@@ -28,28 +28,63 @@ class EightCpus(RecordTest):
     # On a small host, many emulated CPUs cannot boot together in the time allowed.
     machine = Machine(cpus=8, append="maxcpus=1")
 
-    def test_each_has_a_lane_and_compression_uses_threads(self) -> None:
+    def record(self, options: str, ending: str) -> Trace:
+        """The recorder finds several batches waiting, on all the CPUs."""
         cpus = int(self.machine.cpus)
+        self.marks = list(range(3200 // cpus)) * cpus
         self.sh(f"""
             for cpu in $(seq {cpus - 1}); do echo 1 > /sys/devices/system/cpu/cpu$cpu/online; done
-            start taskset -c 0-{cpus - 1} pbtrace record --compress -b 2M -e sched_switch
-            await 'test -s trace.pftrace'
+            start taskset -c 0-{cpus - 1} pbtrace record {options} -b 2M -e sched_switch
+            await 'ls | grep -q trace'
             stall
-            for cpu in $(seq 0 {cpus - 1}); do taskset -c $cpu repeat mark 20 4000; done
+            for cpu in $(seq 0 {cpus - 1}); do taskset -c $cpu repeat mark {3200 // cpus} 4000; done
             kill -CONT $R
-            await "pbtrace report trace.pftrace | grep -c 'n19[.]' | grep -qx {cpus}"
-            finish""", LONG)
-        trace = self.trace()
+            {ending}""", LONG)
+        return self.joined(*self.files())
+
+    def assert_whole(self, trace: Trace) -> None:
         self.assert_stands_alone(trace)
-        self.assertEqual(trace.value("""select count(distinct cpu) from sched
-                                        join thread using (utid) where name = 'repeat'"""), cpus)
-        self.assertEqual(marks(trace), list(range(20)) * cpus)
-        self.assertGreater(trace.value("""select count(*) from thread
-                                          where name = 'pbtrace' and not is_main_thread"""), 0)
+        self.assertEqual(trace.value("""select count(distinct cpu) from sched join thread using (utid)
+                                        where name = 'repeat'"""), self.machine.cpus)
+        self.assertEqual(marks(trace), self.marks)
+
+    def test_each_has_a_lane_and_several_threads_drain(self) -> None:
+        trace = self.record("--own-syscalls -e syscall:io_uring_enter",
+                            "await '[ $(stat -c %s trace.pftrace) -gt 12000000 ]'; finish")
+        self.assert_whole(trace)
+        self.assertGreater(trace.value("""
+            select count(distinct utid) from ftrace_event
+            where name = 'sys_exit' and extract_arg(arg_set_id, 'ret') > 0"""), 1)
+
+    def test_compressed_and_rotated(self) -> None:
+        self.assert_whole(self.record("--compress --rotate-size 20K", "finish"))
+        self.assertGreater(len(self.files()), 3)
+
+    def test_a_kill_leaves_no_hole(self) -> None:
+        trace = self.record("", """await '[ $(stat -c %s trace.pftrace) -gt 4000000 ]'
+                                   kill -9 $R; wait $R || true""")
+        trace.assert_clean()
+        self.assertNotIn(bytes(1024), trace.path.read_bytes())
+        self.assertGreater(len(marks(trace)), 900)
 
 
 class ManyCpus(EightCpus):
     machine = Machine(cpus=64, append="maxcpus=1")
+
+
+class TwoNodes(RecordTest):
+    machine = Machine(cpus=2, qemu_args=" ".join(
+        f"-object memory-backend-ram,id=ram{n},size=1G -numa node,cpus={n},memdev=ram{n}" for n in (0, 1)))
+
+    def test_each_ring_is_on_the_node_of_its_cpu(self) -> None:
+        before_0, before_1, after_0, after_1 = self.numbers("""
+            used() { awk '/MemUsed/ { print $4 }' /sys/devices/system/node/node[01]/meminfo; }
+            echo 204800 >$D/buffer_kb
+            used
+            taskset 1 sh -c "echo sched_switch >$D/set_event"
+            used""")
+        for taken in after_0 - before_0, after_1 - before_1:
+            self.assertAlmostEqual(taken, 204800, delta=20000)
 
 
 class IsolatedCpu(RecordTest):

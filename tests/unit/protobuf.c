@@ -85,7 +85,6 @@ TEST_F(protobuf, every_varint_encoder_agrees_with_the_model)
 		size_t quick_width = value >> 56 ? PB_VARINT_MAX : 1;
 
 		ASSERT_TRUE(is_varint(out, pb_put_varint(out, value), value, 1));
-		ASSERT_TRUE(is_varint(out, pb_put_varint_wide(out, value), value, 1));
 		ASSERT_TRUE(is_varint(out, pb_put_varint_quick(out, value), value, quick_width));
 		ASSERT_TRUE(is_varint(out, pb_put_varint_long(out, value), value, PB_VARINT_MAX));
 		ASSERT_TRUE(is_varint(out, pb_put_padded56(out, low), low, 8));
@@ -102,8 +101,7 @@ TEST_F(protobuf, no_encoder_stores_past_its_slack)
 		__u8 *end;
 
 		memset(self->out, 0xaa, 32);
-		end = round % 2 ? pb_put_varint_quick(self->out, value) :
-				  pb_put_varint_wide(self->out, value);
+		end = pb_put_varint_quick(self->out, value);
 		for (end += PB_SLACK; end < self->out + 32; end++)
 			ASSERT_EQ(*end, 0xaa);
 	}

@@ -86,4 +86,18 @@ PB_INLINE _Bool pb_get_field(struct pb_span *in, struct pb_field *field)
 	return 1;
 }
 
+#define for_each_pb_field(field, message) \
+	for (struct pb_span field##_rest = (message); pb_get_field(&field##_rest, &(field));)
+
+/* The last field @number of @message. If there is none, its number is 0 and it is empty. */
+static inline struct pb_field pb_find_field(struct pb_span message, __u32 number)
+{
+	struct pb_field field, found = { .bytes = { message.pos, message.pos } };
+
+	for_each_pb_field(field, message)
+		if (field.number == number)
+			found = field;
+	return found;
+}
+
 #endif /* _PBTRACE_DECODE_H */

@@ -125,20 +125,7 @@ PB_INLINE __u8 *pb_put_varint56(__u8 *p, __u64 value)
 	return p + pb_store_varint56(p, value) + 1;
 }
 
-/* No loop, so values of mixed lengths cost no mispredicted branches. */
-PB_INLINE __u8 *pb_put_varint_wide(__u8 *p, __u64 value)
-{
-	if (__builtin_expect(value >> 56 != 0, 0))
-		return value >> 63 ? pb_put_varint_long(p, value) : pb_put_varint(p, value);
-
-	/* Bit 0 never changes the length: set it for the encoder, then put it right. */
-	__u8 *next = pb_put_varint56(p, value | 1);
-
-	*p ^= ~value & 1;
-	return next;
-}
-
-/* As pb_put_varint_wide(), for fields that often fit one byte. */
+/* No loop, so values of mixed lengths cost few mispredicted branches. */
 PB_INLINE __u8 *pb_put_varint_quick(__u8 *p, __u64 value)
 {
 	if (__builtin_expect(value < 0x80, 1)) {

@@ -11,6 +11,9 @@
 
 enum { PF_TRACE_PACKET = 1 };
 
+/* Ours, under numbers that TracePacket does not assign, so Perfetto skips them. */
+enum { PBTRACE_PACKET_SOURCE = 998, PBTRACE_PACKET_FILLER };
+
 enum {
 	PF_PACKET_FTRACE_EVENTS		= 1,
 	PF_PACKET_PROCESS_TREE		= 2,
@@ -124,7 +127,7 @@ enum { PF_UTS_SYSNAME = 1, PF_UTS_VERSION = 2, PF_UTS_RELEASE = 3, PF_UTS_MACHIN
 enum { PF_ATTRIBUTES_ATTRIBUTE = 1 };
 enum { PF_ATTRIBUTE_KEY = 1, PF_ATTRIBUTE_LONG = 2, PF_ATTRIBUTE_STRING = 3 };
 
-enum { PF_STATS_PHASE = 1, PF_STATS_CPU = 2, PF_STATS_FAILED_EVENTS = 7 };
+enum { PF_STATS_PHASE = 1, PF_STATS_CPU = 2 };
 enum { PF_CPU_STATS_CPU = 1, PF_CPU_STATS_OVERRUN = 3, PF_CPU_STATS_DROPPED = 8 };
 
 /* Values of PF_STATS_PHASE. */

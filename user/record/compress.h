@@ -2,9 +2,12 @@
 #ifndef PBTRACE_COMPRESS_H
 #define PBTRACE_COMPRESS_H
 
-#include "record/output.h"
-#include "record/rings.h"
+#include "record/chunk.h"
 
-void write_compressed(struct output *output, const struct chunk *chunks, size_t count);
+/*
+ * Turns groups of chunks into runs whose first chunk is one compressed packet and
+ * whose others are empty. Returns the memory of those packets, to be freed.
+ */
+void *compress_chunks(struct chunk *chunks, size_t count);
 
 #endif

@@ -6,18 +6,32 @@
 #include "common/units.h"
 #include "record/flight.h"
 #include "record/header.h"
+#include "record/relay.h"
 
 #define PROGRESS_NS NSEC_PER_SEC
 
+static size_t take_batch(void *from, struct chunk *batch, size_t max_bytes)
+{
+	struct rings_copy *rest = from;
+	size_t count = first_batch(rest->chunks, rest->count, max_bytes);
+
+	for (size_t i = 0; i < count; i++, rest->count--)
+		batch[i] = *rest->chunks++;
+	return count;
+}
+
+static void write_batch(void *trace, const struct chunk *batch, size_t count)
+{
+	trace_add(trace, batch, count);
+}
+
 static void move_into(struct trace *trace, struct rings_copy *copy)
 {
-	for (size_t from = 0, to = 0; from < copy->count; from = to) {
-		for (size_t bytes = 0; to < copy->count; bytes += copy->chunks[to++].size)
-			if (!copy->chunks[to].continuation &&
-			    (bytes >= BATCH_BYTES || to - from > BATCH_CHUNKS / 2))
-				break;
-		trace_add(trace, copy->chunks + from, to - from);
-	}
+	struct rings_copy rest = *copy;
+
+	relay_run(&(struct relay){
+		take_batch, &rest, write_batch, trace, trace->options->compress
+	});
 	rings_copy_free(copy);
 }
 

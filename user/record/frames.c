@@ -3,9 +3,8 @@
  * Names for user frames. The kernel defines each as a mapping and an offset in
  * that mapping's file, in a packet of its own and after the mapping's packet.
  */
-#include <pbtrace/buffer.h>
 #include <pbtrace/decode.h>
-#include <pbtrace/perfetto.h>
+#include <pbtrace/messages.h>
 #include <pbtrace/perfetto_stacks.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -22,25 +21,6 @@
 /* By sequence and mapping. They stay, since each later file of the session needs them again. */
 static struct map binaries;
 
-static struct pb_field field_of(struct pb_span message, __u32 number)
-{
-	struct pb_field field;
-
-	while (pb_get_field(&message, &field))
-		if (field.number == number)
-			return field;
-	return (struct pb_field){};
-}
-
-static void add_text(struct pb_buffer *b, __u32 table, __u64 id, const void *text, size_t size)
-{
-	__u8 *entry = pb_begin(b, table);
-
-	pb_add_uint(b, PF_ENTRY_IID, id);
-	pb_add_bytes(b, PF_ENTRY_TEXT, text, size);
-	pb_end(b, entry);
-}
-
 static const struct binary *binary_of(__u64 key, struct pb_span mapping, struct pb_field path)
 {
 	struct binary *binary = map_get(&binaries, key);
@@ -51,9 +31,9 @@ static const struct binary *binary_of(__u64 key, struct pb_span mapping, struct 
 	binary = must(malloc(sizeof(*binary)));
 	text = must(strndup((const char *)path.bytes.pos, path.value));
 	binary_load(binary, &(struct mapped_file){
-		text, field_of(mapping, PBTRACE_MAPPING_PID).value,
-		field_of(mapping, PBTRACE_MAPPING_INODE).value,
-		field_of(mapping, PBTRACE_MAPPING_SIZE).value,
+		text, pb_find_field(mapping, PBTRACE_MAPPING_PID).value,
+		pb_find_field(mapping, PBTRACE_MAPPING_INODE).value,
+		pb_find_field(mapping, PBTRACE_MAPPING_SIZE).value,
 	});
 	free(text);
 	map_put(&binaries, key, binary);
@@ -63,21 +43,21 @@ static const struct binary *binary_of(__u64 key, struct pb_span mapping, struct 
 /* The build id takes the place of our own fields, and lets other tools find symbols later. */
 static bool rewrite_mapping(struct pb_buffer *b, __u64 sequence, struct pb_span interned)
 {
-	struct pb_span mapping = field_of(interned, PF_INTERNED_MAPPINGS).bytes;
-	struct pb_field path = field_of(field_of(interned, PF_INTERNED_MAPPING_PATHS).bytes,
-					PF_ENTRY_TEXT);
-	__u64 id = field_of(mapping, PF_ENTRY_IID).value;
+	struct pb_span mapping = pb_find_field(interned, PF_INTERNED_MAPPINGS).bytes;
+	struct pb_span path_entry = pb_find_field(interned, PF_INTERNED_MAPPING_PATHS).bytes;
+	struct pb_field path = pb_find_field(path_entry, PF_ENTRY_TEXT);
+	__u64 id = pb_find_field(mapping, PF_ENTRY_IID).value;
 	const struct binary *binary;
 	__u8 *entry;
 
-	if (!path.number || !field_of(mapping, PBTRACE_MAPPING_INODE).number)
+	if (!path.number || !pb_find_field(mapping, PBTRACE_MAPPING_INODE).number)
 		return false;
 	binary = binary_of(sequence << 32 | id, mapping, path);
-	add_text(b, PF_INTERNED_MAPPING_PATHS, id, path.bytes.pos, path.value);
+	pf_intern_bytes(b, PF_INTERNED_MAPPING_PATHS, id, path.bytes.pos, path.value);
 	if (binary->build_id_size)
-		add_text(b, PF_INTERNED_BUILD_IDS, id, binary->build_id, binary->build_id_size);
-	entry = pb_begin(b, PF_INTERNED_MAPPINGS);
-	pb_add_uint(b, PF_ENTRY_IID, id);
+		pf_intern_bytes(b, PF_INTERNED_BUILD_IDS, id, binary->build_id,
+				binary->build_id_size);
+	entry = pf_begin_entry(b, PF_INTERNED_MAPPINGS, id);
 	if (binary->build_id_size)
 		pb_add_uint(b, PF_MAPPING_BUILD_ID, id);
 	pb_add_uint(b, PF_MAPPING_PATH, id);
@@ -87,20 +67,19 @@ static bool rewrite_mapping(struct pb_buffer *b, __u64 sequence, struct pb_span 
 
 static bool rewrite_frame(struct pb_buffer *b, __u64 sequence, struct pb_span frame)
 {
-	__u64 mapping = field_of(frame, PF_FRAME_MAPPING).value, id, address;
+	__u64 mapping = pb_find_field(frame, PF_FRAME_MAPPING).value, id, address;
 	const struct binary *binary = map_get(&binaries, sequence << 32 | mapping);
 	const char *name;
 	__u8 *entry;
 
 	if (!binary)
 		return false;
-	id = field_of(frame, PF_ENTRY_IID).value;
-	address = binary_address(binary, field_of(frame, PF_FRAME_ADDRESS).value);
+	id = pb_find_field(frame, PF_ENTRY_IID).value;
+	address = binary_address(binary, pb_find_field(frame, PF_FRAME_ADDRESS).value);
 	name = binary_function(binary, address);
 	if (name)
-		add_text(b, PF_INTERNED_FUNCTION_NAMES, id, name, strlen(name));
-	entry = pb_begin(b, PF_INTERNED_FRAMES);
-	pb_add_uint(b, PF_ENTRY_IID, id);
+		pf_intern_string(b, PF_INTERNED_FUNCTION_NAMES, id, name);
+	entry = pf_begin_entry(b, PF_INTERNED_FRAMES, id);
 	if (name)
 		pb_add_uint(b, PF_FRAME_FUNCTION, id);
 	pb_add_uint(b, PF_FRAME_MAPPING, mapping);
@@ -112,9 +91,9 @@ static bool rewrite_frame(struct pb_buffer *b, __u64 sequence, struct pb_span fr
 /* False for a packet that is right as it is. */
 static bool rewrite_packet(struct pb_buffer *b, struct pb_span packet)
 {
-	struct pb_span interned = field_of(packet, PF_PACKET_INTERNED_DATA).bytes;
-	__u32 sequence = field_of(packet, PF_PACKET_SEQUENCE_ID).value;
-	struct pb_field frame = field_of(interned, PF_INTERNED_FRAMES);
+	struct pb_span interned = pb_find_field(packet, PF_PACKET_INTERNED_DATA).bytes;
+	__u32 sequence = pb_find_field(packet, PF_PACKET_SEQUENCE_ID).value;
+	struct pb_field frame = pb_find_field(interned, PF_INTERNED_FRAMES);
 	__u8 *outer = pb_begin(b, PF_TRACE_PACKET), *inner;
 
 	pb_add_uint(b, PF_PACKET_SEQUENCE_ID, sequence);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <pbtrace/perfetto.h>
+#include <pbtrace/messages.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,6 @@
 #include "record/module.h"
 
 #define FORMAT_VERSION		"1"
-#define UNASSIGNED_FIELD	999
 #define OWN_TRACK_UUID		0x70627472616365ULL
 #define ATTRIBUTE_MAX		(OWN_PACKET_MAX - 256)
 
@@ -36,7 +35,7 @@ void add_opening(struct trace *trace)
 
 	pb_add_uint(&trace->own, PF_PACKET_SEQUENCE_ID, PBTRACE_KERNEL_SEQUENCE);
 	pb_add_uint(&trace->own, PF_PACKET_SEQUENCE_FLAGS, PF_STATE_CLEARED);
-	pb_add_bytes(&trace->own, UNASSIGNED_FIELD, filler, sizeof(filler));
+	pb_add_bytes(&trace->own, PBTRACE_PACKET_FILLER, filler, sizeof(filler));
 	pb_end(&trace->own, packet);
 }
 
@@ -157,11 +156,9 @@ void add_header(struct trace *trace)
 static void add_instant(struct trace *trace, uint64_t ns, const char *name, const char *cause)
 {
 	struct pb_buffer *b = &trace->own;
-	__u8 *packet = trace_packet(trace), *body = pb_begin(b, PF_PACKET_TRACK_DESCRIPTOR);
+	__u8 *packet = trace_packet(trace), *body;
 
-	pb_add_uint(b, PF_TRACK_UUID, OWN_TRACK_UUID);
-	pb_add_string(b, PF_TRACK_NAME, "pbtrace");
-	pb_end(b, body);
+	pf_describe_track(b, OWN_TRACK_UUID, "pbtrace");
 	pb_end(b, packet);
 
 	packet = trace_packet(trace);

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <linux/magic.h>
-#include <pbtrace/perfetto.h>
+#include <pbtrace/messages.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,16 +75,6 @@ static void add_process(struct trace *trace, const struct pbtrace_process *proce
 	pb_end(b, packet);
 }
 
-static void describe_field(struct pb_buffer *b, const char *name, int number, enum pf_type type)
-{
-	__u8 *field = pb_begin(b, PF_MESSAGE_FIELD);
-
-	pb_add_string(b, PF_FIELD_NAME, name);
-	pb_add_uint(b, PF_FIELD_NUMBER, number);
-	pb_add_uint(b, PF_FIELD_TYPE, type);
-	pb_end(b, field);
-}
-
 static void describe_cgroup_path(struct pb_buffer *b)
 {
 	__u8 *descriptor = pb_begin(b, PF_BUNDLE_DESCRIPTOR), *message;
@@ -93,8 +83,8 @@ static void describe_cgroup_path(struct pb_buffer *b)
 	pb_add_string(b, PF_DESCRIPTOR_GROUP, "pbtrace");
 	message = pb_begin(b, PF_DESCRIPTOR_MESSAGE);
 	pb_add_string(b, PF_MESSAGE_NAME, "cgroup_path");
-	describe_field(b, "cgroup_id", CGROUP_ID, PF_TYPE_UINT64);
-	describe_field(b, "path", CGROUP_PATH, PF_TYPE_STRING);
+	pf_describe_field(b, "cgroup_id", CGROUP_ID, PF_TYPE_UINT64, NULL);
+	pf_describe_field(b, "path", CGROUP_PATH, PF_TYPE_STRING, NULL);
 	pb_end(b, message);
 	pb_end(b, descriptor);
 }

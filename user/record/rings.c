@@ -57,6 +57,7 @@ static struct chunk chunk_at(const struct rings *rings, unsigned int cpu, uint64
 		.lost = load(chunk->lost),
 		.continuation = load(chunk->flags) & PBTRACE_CHUNK_CONTINUATION,
 		.cpu = cpu,
+		.position = position,
 	};
 }
 
@@ -136,35 +137,31 @@ uint64_t rings_untold_loss(struct rings *rings, unsigned int cpu)
 	return lost > ring->lost_known ? lost - ring->lost_known : 0;
 }
 
-/*
- * The next chunks of the pass, from the CPUs in turn; 0 at its end. It stops at
- * the end of a run once it has @max_bytes, and needs @max_chunks well above a run.
- */
-size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, size_t max_bytes)
+/* The next batch of the pass, from the CPUs in turn; 0 at its end. */
+size_t rings_take(struct rings *rings, struct chunk *batch, size_t max_bytes)
 {
 	size_t count = 0, bytes = 0;
 
 	for (unsigned int i = 0; i < rings->nr_cpus; i++) {
 		unsigned int cpu = rings->turn++ % rings->nr_cpus;
 
-		for (uint64_t at = rings->of[cpu].next; at != rings->of[cpu].end; at++) {
-			struct chunk chunk = chunk_at(rings, cpu, at);
+		for (struct ring *ring = &rings->of[cpu]; ring->next != ring->end; ring->next++) {
+			struct chunk chunk = chunk_at(rings, cpu, ring->next);
 
-			if (!chunk.continuation && count &&
-			    (bytes >= max_bytes || count > max_chunks / 2))
+			if (ends_batch(&chunk, count, bytes, max_bytes))
 				return count;
-			chunks[count++] = chunk;
+			batch[count++] = chunk;
 			bytes += chunk.size;
 		}
 	}
 	return count;
 }
 
-/* Hands back what rings_peek() gave. */
+/* Hands back what rings_take() gave, in the same order. */
 void rings_release(struct rings *rings, const struct chunk *chunks, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		struct pbtrace_cpu release = { chunks[i].cpu, 0, ++rings->of[chunks[i].cpu].next };
+		struct pbtrace_cpu release = { chunks[i].cpu, 0, chunks[i].position + 1 };
 
 		rings->of[release.cpu].lost_known += chunks[i].lost;
 		if (i + 1 == count || chunks[i + 1].cpu != release.cpu)

@@ -3,17 +3,8 @@
 #ifndef PBTRACE_RINGS_H
 #define PBTRACE_RINGS_H
 
-#include <stddef.h>
-#include <stdint.h>
-
+#include "record/chunk.h"
 #include "record/session.h"
-
-struct chunk {
-	const void *data;
-	uint32_t size, events, cpu;
-	bool continuation;
-	uint64_t lost;
-};
 
 struct ring {
 	const struct pbtrace_ring *shared;	/* NULL while the CPU has none */
@@ -35,7 +26,7 @@ void rings_init(struct rings *rings, struct session *session);
 /* For the consumer: a pass covers what was published when it began. */
 void rings_consume(struct rings *rings);
 void rings_begin_pass(struct rings *rings);
-size_t rings_peek(struct rings *rings, struct chunk *chunks, size_t max_chunks, size_t max_bytes);
+size_t rings_take(struct rings *rings, struct chunk *batch, size_t max_bytes);
 void rings_release(struct rings *rings, const struct chunk *chunks, size_t count);
 uint64_t rings_untold_loss(struct rings *rings, unsigned int cpu);
 

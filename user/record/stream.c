@@ -4,6 +4,7 @@
 #include "common/message.h"
 #include "common/units.h"
 #include "record/processes.h"
+#include "record/relay.h"
 #include "record/stream.h"
 
 /* How long the events of a quiet CPU wait for the file. */
@@ -43,32 +44,40 @@ static void rotate(struct stream *stream)
 	output_commit(&trace->output);
 }
 
-static size_t next_batch_bytes(const struct trace *trace)
+static uint64_t room_in_file(const struct trace *trace)
 {
-	uint64_t limit = trace->options->rotate_bytes, used = trace->output.size;
+	uint64_t limit = trace->options->rotate_bytes ?: UINT64_MAX;
 
-	if (file_is_done(trace))
-		used = 0;
-	if (!limit || limit > used + BATCH_BYTES)
-		return BATCH_BYTES;
-	return limit > used ? limit - used : 0;
+	return limit > trace->output.size ? limit - trace->output.size : 0;
+}
+
+static size_t take_batch(void *rings, struct chunk *batch, size_t max_bytes)
+{
+	return rings_take(rings, batch, max_bytes);
 }
 
 /* Every run of chunks stands alone, so a file may end after any of them. */
+static void write_batch(void *to, const struct chunk *batch, size_t count)
+{
+	struct stream *stream = to;
+
+	for (size_t step; count; batch += step, count -= step) {
+		if (file_is_done(&stream->trace))
+			rotate(stream);
+		step = first_batch(batch, count, room_in_file(&stream->trace));
+		trace_add(&stream->trace, batch, step);
+		rings_release(stream->trace.rings, batch, step);
+	}
+}
+
 static void drain_published(struct stream *stream)
 {
 	struct rings *rings = stream->trace.rings;
-	struct chunk chunks[BATCH_CHUNKS];
-	size_t count;
 
 	rings_begin_pass(rings);
-	while ((count = rings_peek(rings, chunks, BATCH_CHUNKS,
-				   next_batch_bytes(&stream->trace)))) {
-		if (file_is_done(&stream->trace))
-			rotate(stream);
-		trace_add(&stream->trace, chunks, count);
-		rings_release(rings, chunks, count);
-	}
+	relay_run(&(struct relay){
+		take_batch, rings, write_batch, stream, stream->trace.options->compress
+	});
 }
 
 void stream_follow(struct stream *stream, struct run *run)

@@ -17,24 +17,23 @@
 #define OWN_BUFFER_SIZE	(8 * OWN_PACKET_MAX)
 #define LOG_STEP	(64 << 10)
 
-static void write_chunks(struct trace *trace, const struct chunk *chunks, size_t count,
-			 bool compress)
+static void write_chunks(struct trace *trace, const struct chunk *chunks, size_t count)
 {
-	struct iovec parts[BATCH_CHUNKS];
+	struct iovec parts[BATCH_CHUNKS], *part = parts;
 
-	if (compress) {
-		write_compressed(&trace->output, chunks, count);
-		return;
-	}
 	for (size_t i = 0; i < count; i++)
-		parts[i] = (struct iovec){ (void *)chunks[i].data, chunks[i].size };
-	write_all(&trace->output, parts, count);
+		if (chunks[i].size)
+			*part++ = (struct iovec){ (void *)chunks[i].data, chunks[i].size };
+	write_all(&trace->output, parts, part - parts);
 }
 
 static void write_bytes(struct trace *trace, const void *data, size_t size, bool compress)
 {
-	if (size)
-		write_chunks(trace, &(struct chunk){ data, size }, 1, compress);
+	struct chunk chunk = { data, size };
+	void *packet = size && compress ? compress_chunks(&chunk, 1) : NULL;
+
+	write_chunks(trace, &chunk, 1);
+	free(packet);
 }
 
 static void write_own(struct trace *trace, bool compress)
@@ -114,7 +113,7 @@ void trace_add(struct trace *trace, const struct chunk *chunks, size_t count)
 	/* The chunks were published after all that they refer to was in these logs. */
 	copy_log(trace, PBTRACE_DEFINITIONS, &trace->definitions_at);
 	copy_log(trace, PBTRACE_SYMBOLS, &trace->symbols_at);
-	write_chunks(trace, chunks, count, trace->options->compress);
+	write_chunks(trace, chunks, count);
 
 	for (size_t i = 0; i < count; i++) {
 		trace->totals.events += chunks[i].events;

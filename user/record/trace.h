@@ -8,9 +8,6 @@
 #include "record/output.h"
 #include "record/rings.h"
 
-/* What trace_add() takes at once, but for the rest of a run. */
-#define BATCH_CHUNKS	512
-#define BATCH_BYTES	(2 << 20)
 /* The most that one trace_packet() may hold. */
 #define OWN_PACKET_MAX	(32 << 10)
 
@@ -46,6 +43,7 @@ struct trace {
 void trace_open(struct trace *trace, const struct trace_options *options, struct rings *rings,
 		unsigned int number);
 void trace_begin(struct trace *trace);
+/* At most a batch, which is written as it is. */
 void trace_add(struct trace *trace, const struct chunk *chunks, size_t count);
 void trace_count_lost(struct trace *trace, unsigned int cpu, uint64_t count);
 struct totals trace_end(struct trace *trace);

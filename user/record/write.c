@@ -5,61 +5,42 @@
 #include <limits.h>
 #include <poll.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/message.h"
 #include "common/units.h"
-#include "record/module.h"
 #include "record/write.h"
 
 #define WRITES_IN_FLIGHT	8
 #define PARTS_PER_WRITE		16
 
-static struct io_uring uring;
-static bool has_uring;
+/* The kernel keeps its workers, and the CPUs that they may use, for each thread. */
+static __thread struct io_uring uring;
+static __thread bool has_uring;
 
-static void remove_listed_cpus(cpu_set_t *cpus, const char *path)
+static void do_without_uring(const char *reason)
 {
-	char *list = read_text(path), *rest = list, *range;
+	static bool told;
 
-	while ((range = strsep(&rest, ","))) {
-		unsigned int first, last;
-		int found = sscanf(range, "%u-%u", &first, &last);
-
-		if (found == 1)
-			last = first;
-		while (found > 0 && first <= last) {
-			CPU_CLR(first, cpus);
-			first++;
-		}
-	}
-	free(list);
+	has_uring = false;
+	if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+		notice("io_uring is not available (%s); using plain writes", reason);
 }
 
 void write_init(void)
 {
+	int err = io_uring_queue_init(WRITES_IN_FLIGHT, &uring, 0);
 	cpu_set_t cpus;
-	int err;
 
-	CPU_ZERO(&cpus);
-	sched_getaffinity(0, sizeof(cpus), &cpus);
-	remove_listed_cpus(&cpus, "/sys/devices/system/cpu/isolated");
-	remove_listed_cpus(&cpus, "/sys/devices/system/cpu/nohz_full");
-	/* This fails if the user has put us on isolated CPUs alone, which is theirs to choose. */
-	sched_setaffinity(0, sizeof(cpus), &cpus);
-
-	err = io_uring_queue_init(WRITES_IN_FLIGHT, &uring, 0);
+	has_uring = true;
 	/* A seccomp filter may allow setting it up and yet forbid using it. */
 	if (!err)
 		err = io_uring_get_events(&uring);
-	has_uring = !err;
-	if (has_uring)
+	if (err)
+		do_without_uring(strerror(-err));
+	else if (!sched_getaffinity(0, sizeof(cpus), &cpus))
 		io_uring_register_iowq_aff(&uring, sizeof(cpus), &cpus);
-	else
-		notice("io_uring is not available (%s); using plain writes", strerror(-err));
 }
 
 /*
@@ -99,12 +80,16 @@ static ssize_t write_linked(const struct output *output, const struct iovec *par
 			io_uring_cqe_seen(&uring, cqe);
 		}
 	}
+	/* Even the first write is cancelled if the kernel may not start a thread for it. */
+	if (!written && !err)
+		do_without_uring("it cannot start a worker");
 	return written ?: err;
 }
 
 static ssize_t write_plain(const struct output *output, const struct iovec *parts, size_t count)
 {
-	ssize_t written = writev(output->fd, parts, count < IOV_MAX ? count : IOV_MAX);
+	ssize_t written = pwritev2(output->fd, parts, count < IOV_MAX ? count : IOV_MAX,
+				   output->is_file ? (off_t)output->size : -1, 0);
 
 	return written < 0 ? -errno : written;
 }

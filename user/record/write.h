@@ -7,7 +7,7 @@
 
 #include "record/output.h"
 
-/* Keeps this process and its writes off isolated CPUs. Call it after starting the command. */
+/* For each thread that writes. The kernel's workers get the CPUs that it has now. */
 void write_init(void);
 
 /* Appends all the parts, or dies with the file cut after the last whole one. Uses up @parts. */

@@ -4,7 +4,7 @@
 #include <linux/jhash.h>
 #include <linux/slab.h>
 #include <pbtrace/source.h>
-#include <pbtrace/buffer.h>
+#include <pbtrace/messages.h>
 
 #include "events/format/layout.h"
 #include "events/format/schema.h"
@@ -117,18 +117,6 @@ static void add_column(struct pbt_layout *layout, const struct pbt_field *field,
 		layout->fixed_max += number ? PBT_TEXT_OVERHEAD : strlen(field->name) + 2;
 }
 
-static void describe_field(struct pb_buffer *b, const char *name, u8 number, u8 type, bool is_dev)
-{
-	u8 *field = pb_begin(b, PF_MESSAGE_FIELD);
-
-	pb_add_string(b, PF_FIELD_NAME, name);
-	pb_add_uint(b, PF_FIELD_NUMBER, number);
-	pb_add_uint(b, PF_FIELD_TYPE, type);
-	if (is_dev)
-		pb_add_string(b, PF_FIELD_TYPE_NAME, "dev_t");
-	pb_end(b, field);
-}
-
 static void describe_message(struct pb_buffer *b, const struct pbt_layout *layout,
 			     const char *name)
 {
@@ -139,11 +127,11 @@ static void describe_message(struct pb_buffer *b, const struct pbt_layout *layou
 		const struct pbt_column *column = &layout->columns[i];
 
 		if (!column->number) {
-			describe_field(b, "more", PF_DESCRIBED_FIELDS_MAX, PF_TYPE_STRING, false);
+			pf_describe_field(b, "more", PF_DESCRIBED_FIELDS_MAX, PF_TYPE_STRING, NULL);
 			break;
 		}
-		describe_field(b, column->field.name, column->number, column->type,
-			       column->field.kind == PBT_DEV);
+		pf_describe_field(b, column->field.name, column->number, column->type,
+				  column->field.kind == PBT_DEV ? "dev_t" : NULL);
 	}
 	pb_end(b, message);
 }
@@ -254,7 +242,7 @@ int pbt_layouts_create(const struct pbt_format *format, struct pbt_layout **main
 {
 	const struct pbt_schema *schema = schema_for(format);
 	bool lossy = count_unkept(format, schema);
-	bool native = schema && (!lossy || schema->draws_tracks);
+	bool native = schema && pbt_schema_preferred(schema, !lossy);
 	struct pbt_layout *first, *second = NULL;
 
 	first = native ? layout_native(format, schema) : layout_described(format, NULL);

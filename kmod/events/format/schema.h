@@ -75,4 +75,10 @@ static __always_inline bool pbt_schema_keeps(const struct pbt_schema *schema,
 	       (field->size <= 4 || place->type == PF_TYPE_INT64 || place->type == PF_TYPE_UINT64);
 }
 
+/* A track needs Perfetto's message, even if some fields must then go into an extra one. */
+static __always_inline bool pbt_schema_preferred(const struct pbt_schema *schema, bool keeps_all)
+{
+	return keeps_all || schema->draws_tracks;
+}
+
 #endif

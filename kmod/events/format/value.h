@@ -3,12 +3,13 @@
 #ifndef PBT_VALUE_H
 #define PBT_VALUE_H
 
+#include <linux/types.h>
 #include <linux/kdev_t.h>
 #include <pbtrace/source.h>
 
 #include "core/symbols.h"
+#include "events/format/cold.h"
 #include "events/format/field.h"
-#include "events/write/cold.h"
 
 /* A tag below field 2048, and a varint or a size. */
 #define PBT_NUMBER_MAX		(2 + PB_VARINT_MAX)

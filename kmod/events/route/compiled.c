@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The compiled route: our own probe on the tracepoint. See probe.h. */
-#include <linux/moduleparam.h>
+#include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/stacktrace.h>
 
 #include "events/route/compiled.h"
 #include "events/route/slab.h"
@@ -51,6 +52,43 @@ void __init pbt_compiled_init(void)
 	list_for_each_entry_safe(compiled, next, &pbt_compiled_events, node)
 		if (!compiled->tracepoint || !use_compiled)
 			list_del(&compiled->node);
+}
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void keep_if_named(struct tracepoint *tracepoint, void *data)
+{
+	struct search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+/* One of the kernel's own, not a module's; or NULL. */
+struct tracepoint *pbt_find_tracepoint(const char *name)
+{
+	struct search search = { name };
+
+	for_each_kernel_tracepoint(keep_if_named, &search);
+	return search.found;
+}
+
+/* An event's _RET_IP_ means whoever called the probe, whichever of our functions fills it in. */
+unsigned long pbt_probe_caller(unsigned long return_address)
+{
+	unsigned long frames[8];
+	unsigned int count;
+
+	if (!within_module(return_address, THIS_MODULE))
+		return return_address;
+	count = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
+	for (unsigned int i = 0; i < count; i++)
+		if (!within_module(frames[i], THIS_MODULE))
+			return frames[i];
+	return 0;
 }
 
 static const struct pbt_compiled *compiled_of(struct pbt_event *event)

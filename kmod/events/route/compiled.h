@@ -4,7 +4,7 @@
 
 #include <linux/trace_events.h>
 
-#include "events/route/event.h"
+#include "events/route/find.h"
 
 /* An event whose probe was built from the kernel's header. */
 struct pbt_compiled {
@@ -35,6 +35,8 @@ extern struct list_head pbt_compiled_events;
 PBT_GROUPS
 #undef PBT_GROUP
 
+struct tracepoint *pbt_find_tracepoint(const char *name);
+unsigned long pbt_probe_caller(unsigned long return_address);
 void pbt_compiled_add(struct pbt_compiled *compiled);
 void pbt_compiled_init(void);
 struct pbt_event *pbt_compiled_create(const char *group, const char *name);

@@ -1,22 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands a record to subscribers: the path for all that a compiled probe does not do inline. */
+#include "events/filter/filter.h"
 #include "events/route/route.h"
-#include "events/select/filter.h"
-#include "events/select/selection.h"
 #include "events/write/bundle.h"
 
 static bool is_unrecorded(const struct pbt_sub *sub)
 {
-	return sub->event->is_syscall &&
-	       current->tgid == READ_ONCE(sub->selection->unrecorded_tgid);
+	return sub->event->is_syscall && current->tgid == READ_ONCE(sub->scope->unrecorded_tgid);
 }
 
 static __always_inline bool sub_wants(const struct pbt_sub *sub, const void *record)
 {
 	const struct pbt_filter *filter = rcu_dereference_sched(sub->filter);
 
-	return !is_unrecorded(sub) &&
-	       pbt_scope_wants(&sub->selection->scope, sub->event, record) &&
+	return !is_unrecorded(sub) && pbt_scope_wants(sub->scope, sub->event, record) &&
 	       (!filter || pbt_filter_matches(filter, record));
 }
 
@@ -33,7 +30,7 @@ static __always_inline bool write_record(struct pbtrace_writer *w, const struct 
 	struct pbt_open_event open;
 
 	if (event->special)
-		return event->special->write(w, sub, record);
+		return event->special->write(w, event, record, rcu_access_pointer(sub->filter));
 	if (!event->extra && !event->subject) {
 		size_t max = pbt_layout_max(event->layout, record);
 
@@ -74,9 +71,9 @@ static __always_inline void record_for(const struct pbt_sub *sub, const void *re
 		return;
 	}
 	if (written)
-		this_cpu_inc(sub->selection->unchosen->kept);
+		this_cpu_inc(sub->unchosen->kept);
 	else if (READ_ONCE(sub->instance->running))
-		this_cpu_inc(sub->selection->unchosen->lost);
+		this_cpu_inc(sub->unchosen->lost);
 	if (w)
 		pbt_writer_release(w);
 }
@@ -89,7 +86,7 @@ void pbt_route_deliver(const struct pbt_route *route, void *record, unsigned int
 	if (special && special->amend)
 		special->amend(route->event, record);
 	for (; from < to; from++) {
-		const struct pbt_sub *sub = route->subs[from];
+		const struct pbt_sub *sub = route->to[from].sub;
 
 		if (!sub->observe)
 			record_for(sub, record);
@@ -104,7 +101,7 @@ void pbt_route_deliver_all(struct pbt_event *event, void *record)
 
 	/* The usual case, in which there is nothing to ask. */
 	if (route->nr_subs == 1 && route->nr_plain && !route->only_pids && !event->is_syscall) {
-		const struct pbt_sub *sub = route->subs[0];
+		const struct pbt_sub *sub = route->to[0].sub;
 		struct pbtrace_writer *w = pbt_writer_get(sub->instance);
 
 		finish(sub, w, w && write_record(w, sub, record));
@@ -126,21 +123,21 @@ static __always_inline void copy_payload(struct pbtrace_writer *w, struct pbt_op
 	pbt_event_close(w, size, event, end);
 }
 
-static noinline void share_slowly(const struct pbt_sub *const *sub,
-				  const struct pbt_sub *const *end, const u8 *payload, size_t size)
+static noinline void share_slowly(const struct pbt_branch *to, const struct pbt_branch *end,
+				  const u8 *payload, size_t size)
 {
-	for (; sub < end; sub++) {
+	for (; to < end; to++) {
 		struct pbtrace_writer *w;
 		bool ready;
 
-		if (is_unrecorded(*sub))
+		if (is_unrecorded(to->sub))
 			continue;
-		w = pbt_writer_get((*sub)->instance);
+		w = pbt_writer_get(to->sub->instance);
 		ready = w && pbt_bundle_ready(w, size, current->pid);
 		if (ready)
 			copy_payload(w, pbt_event_open(w, size, pbt_bundle_now(w), current->pid),
 				     payload, size);
-		finish(*sub, w, ready);
+		finish(to->sub, w, ready);
 	}
 }
 
@@ -150,15 +147,14 @@ static noinline void share_slowly(const struct pbt_sub *const *sub,
  */
 void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first, const u8 *payload)
 {
-	const struct pbt_sub *const *sub = &route->subs[1];
-	const struct pbt_sub *const *end = &route->subs[route->nr_plain];
+	const struct pbt_branch *to = &route->to[1], *end = &route->to[route->nr_plain];
 	size_t size = first->pos - payload;
 
-	for (; sub < end && likely(pbt_width(PBT_HEAD_MAX + size) == 1); sub++) {
-		struct pbtrace_writer *w = this_cpu_read(*(*sub)->instance->writers);
+	for (; to < end && likely(pbt_width(PBT_HEAD_MAX + size) == 1); to++) {
+		struct pbtrace_writer *w = this_cpu_read(*to->writers);
 		struct pbt_open_event event;
 
-		if (unlikely(current->tgid == READ_ONCE((*sub)->selection->unrecorded_tgid)) ||
+		if (unlikely(current->tgid == READ_ONCE(to->sub->scope->unrecorded_tgid)) ||
 		    !pbt_writer_claim(w))
 			break;
 		if (!pbt_event_try_open(w, size, &event)) {
@@ -166,10 +162,10 @@ void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first
 			break;
 		}
 		copy_payload(w, event, payload, size);
-		finish(*sub, w, true);
+		finish(to->sub, w, true);
 	}
-	if (unlikely(sub < end))
-		share_slowly(sub, end, payload, size);
+	if (unlikely(to < end))
+		share_slowly(to, end, payload, size);
 	pbt_writer_release(first);
 	preempt_enable_notrace();
 }
@@ -178,10 +174,10 @@ void pbt_route_share(const struct pbt_route *route, struct pbtrace_writer *first
 void pbt_route_lose(const struct pbt_route *route, unsigned int from, unsigned int to)
 {
 	for (; from < to; from++) {
-		const struct pbt_sub *sub = route->subs[from];
+		const struct pbt_sub *sub = route->to[from].sub;
 
 		if (!sub->observe && READ_ONCE(sub->chosen) && !is_unrecorded(sub) &&
-		    pbt_scope_wants(&sub->selection->scope, sub->event, NULL))
+		    pbt_scope_wants(sub->scope, sub->event, NULL))
 			pbt_writer_lose(sub->instance);
 	}
 }

@@ -11,6 +11,7 @@
 #include "compat.h"
 #include "core/session.h"
 #include "events/format/tracefs.h"
+#include "events/route/audit.h"
 #include "events/route/general.h"
 #include "events/route/kprobe.h"
 #include "events/route/route.h"
@@ -22,18 +23,16 @@
 #define PROMPT_RELEASE_NS	(NSEC_PER_SEC / 4)
 /* perf waits with event_mutex held, so the worker stands aside while events are being added. */
 #define RELEASE_PAUSE		(HZ / 10)
-/* In @delivered until check_delivery() first runs, since perf may have begun before it. */
-#define UNCHECKED		(INT_MIN / 2)
 
 struct general_cpu {
 	struct perf_event *counter;
-	int delivered;		/* records that check_delivery() has not yet ticked off */
 	bool stale;		/* the CPU has been down, which ended the counter */
 };
 
 struct general_event {
 	struct pbt_event event;
 	struct trace_event_file *file;
+	struct pbt_audit audit;
 	struct general_cpu __percpu *cpus;
 	char *group, *name, *field_names;
 	char *kprobe;		/* its name in tracefs, if we made it */
@@ -57,45 +56,8 @@ static void handle_record(struct perf_event *counter, struct perf_sample_data *d
 {
 	struct general_event *self = counter->overflow_handler_context;
 
-	this_cpu_inc(self->cpus->delivered);
+	pbt_audit_note_delivery(&self->audit);
 	pbt_route_deliver_all(&self->event, data->raw->frag.data);
-}
-
-static noinline void count_undelivered(struct general_event *self)
-{
-	/* Then it was no recursion, and perf's probe may have run on another CPU. */
-	bool may_have_moved = preemptible();
-	const struct pbt_route *route;
-
-	preempt_disable_notrace();
-	route = rcu_dereference_sched(self->event.route);
-	if (this_cpu_xchg(self->cpus->delivered, 0) > UNCHECKED / 2 && !may_have_moved)
-		pbt_route_lose(route, 0, route->nr_subs);
-	preempt_enable_notrace();
-}
-
-/*
- * perf says nothing when it drops a record: for recursion within one context,
- * for a BPF program's verdict, or on a CPU with no counter yet. This probe runs
- * after perf's and counts those. It ignores the tracepoint's arguments, which
- * the calling convention allows and kCFI does not.
- */
-static void check_delivery(void *data)
-{
-	struct general_event *self = data;
-
-	if (unlikely(this_cpu_dec_return(self->cpus->delivered) < 0))
-		count_undelivered(self);
-}
-
-static struct tracepoint *checkable_tracepoint(struct general_event *self)
-{
-	struct trace_event_call *call = self->file->event_call;
-
-	if (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI) ||
-	    !(call->flags & TRACE_EVENT_FL_TRACEPOINT))
-		return NULL;
-	return call->tp;
 }
 
 static int open_counter(struct general_event *self, unsigned int cpu)
@@ -157,19 +119,13 @@ static void stop_counters(struct general_event *self)
 static int general_attach(struct pbt_event *event)
 {
 	struct general_event *self = general_of(event);
-	struct tracepoint *tracepoint = checkable_tracepoint(self);
-	unsigned int cpu;
 	int err;
 
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(self->cpus, cpu)->delivered = UNCHECKED;
+	pbt_audit_reset(&self->audit);
 	cpus_read_lock();
 	list_add(&self->node, &attached);
 	cpus_read_unlock();
-	err = open_counters(self);
-	if (!err && tracepoint)
-		err = tracepoint_probe_register_prio(tracepoint, check_delivery, self,
-						     TRACEPOINT_DEFAULT_PRIO - 1);
+	err = open_counters(self) ?: pbt_audit_start(&self->audit);
 	if (err)
 		stop_counters(self);
 	return err;
@@ -178,10 +134,8 @@ static int general_attach(struct pbt_event *event)
 static void general_detach(struct pbt_event *event)
 {
 	struct general_event *self = general_of(event);
-	struct tracepoint *tracepoint = checkable_tracepoint(self);
 
-	if (tracepoint)
-		tracepoint_probe_unregister(tracepoint, check_delivery, self);
+	pbt_audit_stop(&self->audit);
 	stop_counters(self);
 }
 
@@ -197,6 +151,7 @@ static void release(struct general_event *self)
 		trace_put_event_file(self->file);
 	pbt_kprobe_delete(self->kprobe);
 	pbt_expedite_grace_periods(false);
+	pbt_audit_destroy(&self->audit);
 	free_percpu(self->cpus);
 	kfree(self->event.format.fields);
 	kfree(self->field_names);
@@ -225,7 +180,7 @@ static bool release_oldest(void)
 static void release_lingering(struct work_struct *work)
 {
 	if (release_oldest())
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work), 0);
+		queue_delayed_work(pbt_unbound_wq, to_delayed_work(work), 0);
 }
 
 static DECLARE_DELAYED_WORK(release_work, release_lingering);
@@ -242,10 +197,17 @@ static void general_free(struct pbt_event *event)
 	else
 		list_add_tail(&self->node, &lingering);
 	prompt_ns += ktime_get_ns() - start;
-	queue_delayed_work(system_unbound_wq, &release_work, 0);
+	queue_delayed_work(pbt_unbound_wq, &release_work, 0);
 }
 
 static const struct pbt_event_ops general_ops = { general_attach, general_detach, general_free };
+
+/* perf accepts an event probe, and a synthetic event, but never delivers one. */
+static bool perf_delivers(const struct trace_event_call *call)
+{
+	return !(call->flags & TRACE_EVENT_FL_EPROBE) &&
+	       (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) || call->class->perf_probe);
+}
 
 static int look_up(struct general_event *self, const char *group, const char *name)
 {
@@ -268,11 +230,13 @@ static int look_up(struct general_event *self, const char *group, const char *na
 	if (IS_ERR(file))
 		return PTR_ERR(file) == -EINVAL ? -ENOENT : PTR_ERR(file);
 	self->file = file;
+	if (!perf_delivers(file->event_call))
+		return -EOPNOTSUPP;
 	field_names = pbt_tracefs_format(group, name, &self->event.format);
 	if (IS_ERR(field_names))
 		return PTR_ERR(field_names);
 	self->field_names = field_names;
-	return 0;
+	return pbt_audit_init(&self->audit, &self->event, file->event_call);
 }
 
 struct pbt_event *pbt_general_create(const char *group, const char *name)
@@ -283,7 +247,7 @@ struct pbt_event *pbt_general_create(const char *group, const char *name)
 	if (!self)
 		return ERR_PTR(-ENOMEM);
 	if (!list_empty(&lingering))
-		mod_delayed_work(system_unbound_wq, &release_work, RELEASE_PAUSE);
+		mod_delayed_work(pbt_unbound_wq, &release_work, RELEASE_PAUSE);
 	self->group = kstrdup(group, GFP_KERNEL);
 	self->name = kstrdup(name, GFP_KERNEL);
 	self->cpus = alloc_percpu(struct general_cpu);
@@ -317,7 +281,7 @@ static int cpu_online_again(unsigned int cpu)
 	list_for_each_entry(self, &attached, node)
 		WRITE_ONCE(per_cpu_ptr(self->cpus, cpu)->stale, true);
 	/* perf takes locks that rank above the hotplug lock. */
-	queue_work(system_unbound_wq, &reopen_work);
+	queue_work(pbt_unbound_wq, &reopen_work);
 	return 0;
 }
 

@@ -31,12 +31,12 @@ struct pbt_plan {
 	size_t max;
 };
 
-/* The choice that pbt_layouts_create() makes, for the events that need no help. */
+/* Possible for an event of plain fields that all go into one message. */
 static __always_inline struct pbt_plan pbt_plan(struct pbt_class class, const char *group,
 						const struct pbt_schema *schema)
 {
-	bool usable = pbt_schema_usable(schema, group), dynamic = false;
-	struct pbt_plan plan = { class.nr_fields <= PF_DESCRIBED_FIELDS_MAX, usable, 5 };
+	bool usable = pbt_schema_usable(schema, group), keeps_all = usable, dynamic = false;
+	struct pbt_plan plan = { class.nr_fields <= PF_DESCRIBED_FIELDS_MAX, false, 5 };
 
 	if (!plan.possible)
 		return plan;
@@ -44,13 +44,14 @@ static __always_inline struct pbt_plan pbt_plan(struct pbt_class class, const ch
 		struct pbt_field field = pbt_next_field(&class.fields[i], &offset);
 
 		plan.possible &= field.kind <= PBT_TEXT;
-		plan.native = plan.native && pbt_schema_keeps(schema, &field);
+		keeps_all = keeps_all && pbt_schema_keeps(schema, &field);
 		dynamic |= field.place != PBT_INLINE;
 		plan.max += field.kind == PBT_TEXT ? PBT_TEXT_OVERHEAD + field.size :
 			    field.size <= 4 && !field.is_signed ? 7 : PBT_NUMBER_MAX - (i < 15);
 	}
 	plan.max += dynamic ? PBT_STACK_DATA_MAX : 0;
-	plan.possible &= plan.native || !usable || !schema->draws_tracks;
+	plan.native = usable && pbt_schema_preferred(schema, keeps_all);
+	plan.possible &= !plan.native || keeps_all;
 	return plan;
 }
 

@@ -77,30 +77,30 @@ static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt
 
 /*
  * A row is no bytes to copy, so each of several subscribers gets it added. Returns
- * how many did, up to the first that needs the table-driven path.
+ * the first that needs the table-driven path, or NULL if all are served.
  */
-static __always_inline unsigned int pbt_share_row(const struct pbt_route *route,
-						  struct pbt_probe probe, const void *record)
+static __always_inline const struct pbt_branch *
+pbt_share_row(const struct pbt_route *route, struct pbt_probe probe, const void *record)
 {
-	const struct pbt_sub *const *sub = route->subs, *const *end = sub + route->nr_plain;
+	const struct pbt_branch *to = route->to, *end = to + route->nr_plain;
 	struct pbt_compact_row row;
 	u64 now;
 
 	/* A coarse clock is made distinct by each writer for itself. */
 	if (!pbt_make_row(probe, record, &row) || !pbt_try_now(&now))
-		return 0;
+		return to;
 	do {
-		struct pbt_hold hold = { this_cpu_read(*(*sub)->instance->writers) };
+		struct pbt_hold hold = { this_cpu_read(*to->writers) };
 
 		if (!pbt_writer_claim(hold.writer))
-			break;
+			return to;
 		if (!pbt_sched_begin_row(hold.writer, pbt_row_kind(probe), &row, &now, &hold.row)) {
 			pbt_writer_release(hold.writer);
-			break;
+			return to;
 		}
 		pbt_finish_row(probe, hold, &row);
-	} while (++sub < end);
-	return sub - route->subs;
+	} while (++to < end);
+	return NULL;
 }
 
 #define PBT_OWN_ENCODER

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The inline encoder of the raw_syscalls group. */
-#include <linux/unistd.h>
-
 #include "events/route/inline.h"
 #include "events/write/syscall.h"
 
@@ -42,8 +40,10 @@ static __always_inline bool pbt_finish(const struct pbt_route *route, struct pbt
 	/* Above the most arguments, it takes a path. */
 	unsigned int count = likely(id < PBT_SYSCALLS) ? pbt_syscalls[id] : U8_MAX;
 
+	if (IS_ENABLED(CONFIG_ARM64) && !pbt_is_enter(probe) && pbt_may_end_exec(id))
+		return false;
 	if (unlikely(count > PBT_SYSCALL_ARGS) &&
-	    (pbt_is_enter(probe) || count == U8_MAX || id == __NR_execve ||
+	    (pbt_is_enter(probe) || count == U8_MAX || pbt_may_end_exec(id) ||
 	     READ_ONCE(*pbt_unread_path())))
 		return false;
 	return pbt_commit(route, hold, pbt_call_max(probe),

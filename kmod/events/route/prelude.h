@@ -12,6 +12,9 @@
 #elif defined(PBT_HEADER_syscalls)
 #include "events/route/inline_syscall.h"
 
+#elif defined(PBT_HEADER_cgroup)
+#include <linux/cgroup.h>
+
 #elif defined(PBT_HEADER_kmem)
 #define PBT_SLAB_kmem_cache_alloc 1
 #define PBT_SLAB_kmem_cache_free 1

@@ -10,8 +10,8 @@
  */
 #include "events/route/prelude.h"
 #include "events/route/inline.h"
-#include "events/route/scratch.h"
 #include "events/route/slab.h"
+#include "events/write/scratch.h"
 
 #ifndef PBT_OWN_ENCODER
 #define pbt_begin	pbt_begin_ordinary
@@ -19,7 +19,7 @@
 #endif
 #ifndef PBT_SHARES_ROWS
 #define pbt_is_row(probe) false
-#define pbt_share_row(route, probe, record) 0
+#define pbt_share_row(route, probe, record) NULL
 #endif
 
 /* A trial needs the kernel's code for each class under a name, but not our encoder. */
@@ -37,6 +37,9 @@
 #define TRACE_HEADER_MULTI_READ
 #include "events/route/reread.h"
 #include "events/route/strings.h"
+
+#undef _RET_IP_
+#define _RET_IP_ pbt_probe_caller((unsigned long)__builtin_return_address(0))
 
 #define PBT_WHEN_0(...)
 #define PBT_WHEN_1(...)		__VA_ARGS__
@@ -165,12 +168,13 @@ static noinline void pbt_plain_##name(const struct pbt_route *pbt_route, proto)	
 static noinline void pbt_shared_##name(const struct pbt_route *pbt_route, proto)	\
 {											\
 	PBT_STACK_RECORD(class) pbt_stack;						\
-	unsigned int pbt_served;							\
+	const struct pbt_branch *pbt_rest;						\
 											\
 	PBT_FILL(class, pbt_stack, (struct pbt_offsets_##class){}, args);		\
-	pbt_served = pbt_share_row(pbt_route, PBT_PROBE(class, name), &pbt_stack);	\
-	if (unlikely(pbt_served < pbt_route->nr_plain))					\
-		pbt_route_deliver(pbt_route, &pbt_stack, pbt_served, pbt_route->nr_plain); \
+	pbt_rest = pbt_share_row(pbt_route, PBT_PROBE(class, name), &pbt_stack);	\
+	/* It fills a record anew, so that the one above stays in registers. */		\
+	if (unlikely(pbt_rest))								\
+		pbt_table_##class(pbt_route, pbt_rest - pbt_route->to, pbt_route->nr_plain, args); \
 	preempt_enable_notrace();							\
 }											\
 											\

@@ -6,7 +6,6 @@
 #include "core/session.h"
 #include "core/writer.h"
 #include "events/route/route.h"
-#include "events/select/selection.h"
 
 DEFINE_STATIC_KEY_FALSE(pbt_routes_vary);
 static unsigned int nr_varied;
@@ -38,7 +37,7 @@ static bool route_varies(const struct pbt_route *route)
 /* @alone allows a filter by pid, which the probe then applies for itself. */
 static bool is_plain(const struct pbt_sub *sub, bool alone)
 {
-	const struct pbt_scope *scope = &sub->selection->scope;
+	const struct pbt_scope *scope = sub->scope;
 
 	if (sub->observe || sub->always || rcu_access_pointer(sub->filter) || scope->some_cpus)
 		return false;
@@ -46,6 +45,11 @@ static bool is_plain(const struct pbt_sub *sub, bool alone)
 		return true;
 	return !rcu_access_pointer(scope->cgroup) &&
 	       (!rcu_access_pointer(scope->pids) || (alone && !sub->event->subject));
+}
+
+static void add_branch(struct pbt_route *route, const struct pbt_sub *sub)
+{
+	route->to[route->nr_subs++] = (struct pbt_branch){ sub, sub->instance->writers };
 }
 
 static struct pbt_route *route_create(struct pbt_event *event)
@@ -58,26 +62,26 @@ static struct pbt_route *route_create(struct pbt_event *event)
 	list_for_each_entry(sub, &event->subs, in_event)
 		count++;
 	/* It is small, and leaving must not fail. */
-	route = kmalloc(struct_size(route, subs, count), GFP_KERNEL | __GFP_NOFAIL);
+	route = kmalloc(struct_size(route, to, count), GFP_KERNEL | __GFP_NOFAIL);
 	*route = no_route;
 	route->event = event;
 	memcpy(&route->payload_tag, event->layout->tag, sizeof(route->payload_tag));
 
 	list_for_each_entry(sub, &event->subs, in_event)
 		if (is_plain(sub, alone))
-			route->subs[route->nr_subs++] = sub;
+			add_branch(route, sub);
 	route->nr_plain = route->nr_subs;
 	list_for_each_entry(sub, &event->subs, in_event)
 		if (!is_plain(sub, alone))
-			route->subs[route->nr_subs++] = sub;
+			add_branch(route, sub);
 
 	if (route->nr_plain) {
-		struct pbt_selection *first = route->subs[0]->selection;
+		const struct pbt_scope *first = route->to[0].sub->scope;
 
-		route->writers = route->subs[0]->instance->writers;
+		route->writers = route->to[0].writers;
 		route->recorder = &first->unrecorded_tgid;
 		if (!event->is_switch)
-			route->only_pids = pbt_config_dereference(first->scope.pids);
+			route->only_pids = pbt_config_dereference(first->pids);
 	}
 	return route;
 }

@@ -5,24 +5,37 @@
 
 #include <linux/sched.h>
 
-#include "events/route/event.h"
+#include "events/filter/scope.h"
+#include "events/route/find.h"
 
-struct pbt_selection;
+struct pbt_sub;
+
+struct pbt_tally {
+	u64 kept, lost;
+};
 
 typedef void (*pbt_observe_t)(const struct pbt_sub *sub, const void *record);
 
 /* One session's interest in one event. */
 struct pbt_sub {
 	struct pbt_event *event;
-	struct pbt_selection *selection;
 	struct pbt_instance *instance;
+	const struct pbt_scope *scope;
+	struct pbt_tally __percpu *unchosen;	/* counts what only @always records */
 	struct pbt_filter __rcu *filter;
 	pbt_observe_t observe;		/* called in place of recording */
 	void *data;			/* the observer's */
 	bool chosen;			/* recorded and counted where the filters pass */
 	bool always;			/* recorded, uncounted, elsewhere too */
 	struct list_head in_event;	/* empty while it gets nothing */
+
+	struct pbt_selection *selection;	/* its owner, which routes never look into */
 	struct list_head in_selection;
+};
+
+struct pbt_branch {
+	const struct pbt_sub *sub;
+	struct pbtrace_writer *__percpu *writers;	/* of its instance, two loads sooner */
 };
 
 /*
@@ -31,14 +44,14 @@ struct pbt_sub {
  * ones filter or observe, and get a record in memory.
  */
 struct pbt_route {
-	struct pbtrace_writer *__percpu *writers;	/* of subs[0], if that is plain */
+	struct pbtrace_writer *__percpu *writers;	/* of to[0], if that is plain */
 	const pid_t *recorder;				/* likewise */
 	const unsigned long *only_pids;	/* the one plain subscriber's one filter, or NULL */
 	u32 payload_tag;		/* of a described event, as its three bytes */
 	u16 nr_plain, nr_subs;
 	struct pbt_event *event;
 	struct rcu_head rcu;
-	const struct pbt_sub *subs[];	/* plain first */
+	struct pbt_branch to[];		/* plain first */
 };
 
 /* On while any route has a plain subscriber, and more to it than that. */

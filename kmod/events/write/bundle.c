@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cgroup.h>
+#include <linux/sched/signal.h>
 
 #include "core/thread.h"
 #include "events/write/bundle.h"
@@ -45,11 +46,6 @@ __pbt_cold void pbt_bundle_read_coarse_clock(struct pbtrace_writer *w)
 	struct pbt_bundle *b = pbt_bundle(w);
 
 	b->last_coarse_ns = max(ktime_get_boot_fast_ns(), b->last_coarse_ns + 1);
-}
-
-__pbt_cold void pbt_value_note_symbol(unsigned long address)
-{
-	__pbt_symbol_note(address);
 }
 
 static void open_bundle(struct pbtrace_writer *w)
@@ -123,7 +119,8 @@ void pbt_bundle_put(struct pbtrace_writer *w, const struct pbt_layout *layout, c
 	pbt_event_close(w, max, event, pbt_layout_put(event.payload, layout, record, max));
 }
 
-static void put_context(struct pbtrace_writer *w, struct task_struct *task)
+/* A thread with no context is in the root cgroup, unless it has @moved back there. */
+static void put_context(struct pbtrace_writer *w, struct task_struct *task, bool moved)
 {
 	struct task_context context = { .pid = task->pid, .ns_pid = pbt_inner_pid(task) };
 	bool at_root = true;
@@ -134,7 +131,7 @@ static void put_context(struct pbtrace_writer *w, struct task_struct *task)
 	context.cgroup_id = cgroup_id(task_dfl_cgroup(task));
 	rcu_read_unlock();
 #endif
-	if (context.ns_pid || !at_root)
+	if (context.ns_pid || !at_root || moved)
 		pbt_bundle_put(w, context_layout, &context, context_layout->fixed_max,
 			       pbt_bundle_now(w));
 }
@@ -144,7 +141,7 @@ static void name_thread(struct pbtrace_writer *w, struct task_struct *task, cons
 	close_bundle(w);
 	w->pos = pbt_put_thread(w->pos, task, name, pbt_bundle_now(w), pbt_writer_stands_alone(w));
 	open_bundle(w);
-	put_context(w, task);
+	put_context(w, task, false);
 }
 
 static void remember(struct pbtrace_writer *w, pid_t pid)
@@ -202,5 +199,22 @@ void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *nam
 		name_thread(w, task, name);
 		remember(w, pid);
 	}
+	pbt_writer_release(w);
+}
+
+/* After a move to another cgroup. A process moves under its main thread's id. */
+void pbt_bundle_move(struct pbt_instance *instance, pid_t pid)
+{
+	struct task_struct *task = pbt_find_task(pid), *thread;
+	struct pbtrace_writer *w = task ? pbt_writer_get(instance) : NULL;
+
+	if (!w)
+		return;
+	rcu_read_lock();
+	for_each_thread(task, thread)
+		if ((thread == task || thread_group_leader(task)) &&
+		    pbt_bundle_ready(w, context_layout->fixed_max, thread->pid))
+			put_context(w, thread, true);
+	rcu_read_unlock();
 	pbt_writer_release(w);
 }

@@ -136,6 +136,7 @@ void pbt_bundle_put(struct pbtrace_writer *w, const struct pbt_layout *layout, c
 bool pbt_bundle_write(struct pbtrace_writer *w, const struct pbt_layout *layout,
 		      const struct pbt_layout *extra, const void *record, pid_t other_pid);
 void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *name);
+void pbt_bundle_move(struct pbt_instance *instance, pid_t pid);
 
 /* Finds room for a payload, and names the current thread and one other. */
 static __always_inline bool pbt_bundle_ready(struct pbtrace_writer *w, size_t max, pid_t other_pid)

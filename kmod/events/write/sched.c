@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slow paths of the scheduler events, and keeping the CPU lanes true across gaps. */
 #include "events/format/schema.h"
-#include "events/select/selection.h"
 #include "events/write/sched.h"
 
 #define SWITCH_MAX	48
@@ -52,14 +51,20 @@ static void widen_gap(struct pbtrace_writer *w, struct pbt_gap_edge begin, struc
 	WRITE_ONCE(w->owes_packets, true);
 }
 
+static u64 last_pause_ns(const struct pbtrace_writer *w)
+{
+	const struct pbt_pause *pause = w->instance->context;
+
+	return READ_ONCE(pause->ns);
+}
+
 /* At the end of a chunk. A CPU's last switch, to idle, comes when its tracepoints are silent. */
-void pbt_sched_notice_offline(struct pbtrace_writer *w, const struct pbt_selection *selection)
+void pbt_sched_notice_offline(struct pbtrace_writer *w)
 {
 	struct pbt_bundle *b = pbt_bundle(w);
 	struct pbt_gap_edge stopper = { .pid = b->running_pid, .state = TASK_INTERRUPTIBLE };
 
-	if (cpu_online(w->cpu) || !stopper.pid ||
-	    b->last_switch_ns <= READ_ONCE(selection->paused_ns))
+	if (cpu_online(w->cpu) || !stopper.pid || b->last_switch_ns <= last_pause_ns(w))
 		return;
 	stopper.ns = pbt_bundle_now(w);
 	widen_gap(w, stopper, (struct pbt_gap_edge){});
@@ -75,12 +80,12 @@ static struct pbt_gap_edge leaving(const struct pbt_field *keys, const void *rec
 }
 
 /* Switches that were turned off for a while leave a gap just as lost ones do. */
-static void notice_pause(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+static void notice_pause(struct pbtrace_writer *w, const struct pbt_field *keys, const void *record)
 {
-	u64 paused_ns = READ_ONCE(sub->selection->paused_ns);
+	u64 paused_ns = last_pause_ns(w);
 	struct pbt_bundle *b = pbt_bundle(w);
 
-	if (paused_ns == b->pause_noticed_ns || !READ_ONCE(sub->instance->running))
+	if (paused_ns == b->pause_noticed_ns || !READ_ONCE(pbt_instance(w->instance)->running))
 		return;
 	b->pause_noticed_ns = paused_ns;
 	if (!b->last_switch_ns)
@@ -88,7 +93,7 @@ static void notice_pause(struct pbtrace_writer *w, const struct pbt_sub *sub, co
 	/* A few switches may have slipped in while the pause took hold. */
 	paused_ns = max(paused_ns, b->last_switch_ns + 1);
 	widen_gap(w, (struct pbt_gap_edge){ paused_ns, b->running_pid, DEFAULT_PRIO },
-		  leaving(sub->event->keys, record, pbt_bundle_now(w)));
+		  leaving(keys, record, pbt_bundle_now(w)));
 	pbt_writer_publish(w);
 }
 
@@ -126,19 +131,19 @@ static bool write_row(struct pbtrace_writer *w, enum pbt_compact_kind kind,
 	return pbt_sched_try_row(w, kind, row);
 }
 
-static bool write_switch(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+static bool write_switch(struct pbtrace_writer *w, const struct pbt_event *event,
+			 const void *record, bool filtered)
 {
-	const struct pbt_event *event = sub->event;
 	struct pbt_compact_row row = pbt_sched_row(PBT_SWITCHES, event->keys, record);
 	struct pbt_bundle *b = pbt_bundle(w);
 	u64 ns;
 
-	if (rcu_access_pointer(sub->filter))
+	if (filtered)
 		return pbt_bundle_write(w, event->described, NULL, record, row.pid);
 	if (write_row(w, PBT_SWITCHES, &row))
 		return true;
 
-	notice_pause(w, sub, record);
+	notice_pause(w, event->keys, record);
 	if (pbt_bundle_write(w, event->layout, NULL, record, row.pid)) {
 		b->compact.seeded = b->compact.stage;
 		b->running_pid = row.pid;
@@ -152,12 +157,13 @@ static bool write_switch(struct pbtrace_writer *w, const struct pbt_sub *sub, co
 	return false;
 }
 
-static bool write_waking(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+static bool write_waking(struct pbtrace_writer *w, const struct pbt_event *event,
+			 const void *record, bool filtered)
 {
-	struct pbt_compact_row row = pbt_sched_row(PBT_WAKINGS, sub->event->keys, record);
+	struct pbt_compact_row row = pbt_sched_row(PBT_WAKINGS, event->keys, record);
 
 	return write_row(w, PBT_WAKINGS, &row) ||
-	       pbt_bundle_write(w, sub->event->layout, NULL, record, row.pid);
+	       pbt_bundle_write(w, event->layout, NULL, record, row.pid);
 }
 
 static bool keys_fit(const struct pbt_event *event)

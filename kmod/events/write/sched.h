@@ -5,10 +5,20 @@
 
 #include <linux/hardirq.h>
 
-#include "events/route/route.h"
+#include "events/format/event.h"
 #include "events/write/bundle.h"
 
 extern const struct pbt_special pbt_switch_special, pbt_waking_special;
+
+/* When a session's switches were last turned off. It is the context of its writers' instance. */
+struct pbt_pause {
+	u64 ns;
+};
+
+static inline void pbt_pause_note(struct pbt_pause *pause)
+{
+	WRITE_ONCE(pause->ns, pbt_now());
+}
 
 /* The fields that a row is made from, in this order. A switch has two more. */
 enum {
@@ -77,6 +87,6 @@ static __always_inline bool pbt_sched_try_row(struct pbtrace_writer *w, enum pbt
 }
 
 void pbt_sched_close_gap(struct pbtrace_writer *w);
-void pbt_sched_notice_offline(struct pbtrace_writer *w, const struct pbt_selection *selection);
+void pbt_sched_notice_offline(struct pbtrace_writer *w);
 
 #endif

@@ -4,7 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "events/format/tracefs.h"
-#include "events/route/scratch.h"
+#include "events/write/scratch.h"
 #include "events/write/syscall.h"
 
 #include <asm/syscall.h>
@@ -141,11 +141,12 @@ static bool takes_path(u64 id)
 	return id < PBT_SYSCALLS && pbt_syscalls[id] >> PBT_SYSCALL_PATH_SHIFT;
 }
 
-static bool write_enter(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+static bool write_enter(struct pbtrace_writer *w, const struct pbt_event *event,
+			const void *record, bool filtered)
 {
-	u64 id = id_of(sub->event, record);
+	u64 id = id_of(event, record);
 
-	if (!write_call(w, true, id, record + sub->event->keys[PBT_KEY_VALUES].offset,
+	if (!write_call(w, true, id, record + event->keys[PBT_KEY_VALUES].offset,
 			id < PBT_SYSCALLS ? pbt_syscalls[id] & PBT_SYSCALL_ARG_MASK :
 					    PBT_SYSCALL_ARGS))
 		return false;
@@ -155,15 +156,16 @@ static bool write_enter(struct pbtrace_writer *w, const struct pbt_sub *sub, con
 	return true;
 }
 
-static bool write_exit(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record)
+static bool write_exit(struct pbtrace_writer *w, const struct pbt_event *event,
+		       const void *record, bool filtered)
 {
-	u64 id = id_of(sub->event, record);
+	u64 id = id_of(event, record);
 
 	/* After a successful exec the registers are zero, so nothing can be read. */
 	if (takes_path(id) && test_bit(w->instance->slot, pbt_unread_path()) &&
 	    test_and_clear_bit(w->instance->slot, pbt_unread_path()))
 		write_path(w, id);
-	return write_call(w, false, id, record + sub->event->keys[PBT_KEY_VALUES].offset, 1);
+	return write_call(w, false, id, record + event->keys[PBT_KEY_VALUES].offset, 1);
 }
 
 /* Before filters look, so that a 32-bit call is never taken for the 64-bit one of its number. */
@@ -178,6 +180,10 @@ static bool is_exec(u64 id)
 #ifdef CONFIG_IA32_EMULATION
 	if (id == (PBTRACE_SYSCALL_COMPAT | __NR_ia32_execve) ||
 	    id == (PBTRACE_SYSCALL_COMPAT | __NR_ia32_execveat))
+		return true;
+#elif defined(CONFIG_ARM64)
+	if (id == (PBTRACE_SYSCALL_COMPAT | PBT_ARM32_EXECVE) ||
+	    id == (PBTRACE_SYSCALL_COMPAT | PBT_ARM32_EXECVEAT))
 		return true;
 #endif
 	return id == __NR_execve || id == __NR_execveat;
@@ -198,13 +204,29 @@ static void amend_enter(const struct pbt_event *event, void *record)
 		WRITE_ONCE(*last_exec(), (u64)current->tgid << 32 | id_of(event, record));
 }
 
-/* On x86 any exec returns as the new program's execve, which would leave its slice open. */
+/*
+ * On x86 an exec returns as the new program's execve. On arm64 it keeps its number,
+ * which means another call to a program of the other width; but only a program
+ * that has just begun has nowhere to return to.
+ */
+static bool ends_exec(u64 id)
+{
+#ifdef CONFIG_ARM64
+	struct pt_regs *regs = current_pt_regs();
+
+	if (is_exec(id ^ PBTRACE_SYSCALL_COMPAT))
+		return !(compat_user_mode(regs) ? regs->compat_lr : procedure_link_pointer(regs));
+#endif
+	return is_exec(id);
+}
+
+/* An exec returns under the id that it began with, or its slice would stay open. */
 static void amend_exit(const struct pbt_event *event, void *record)
 {
 	u64 exec = READ_ONCE(*last_exec());
 
 	mark_compat(event, record);
-	if (is_exec(id_of(event, record)) && exec >> 32 == current->tgid &&
+	if (ends_exec(id_of(event, record)) && exec >> 32 == current->tgid &&
 	    !pbt_value(&event->keys[PBT_KEY_VALUES], record))
 		*(long *)(record + event->keys[PBT_KEY_ID].offset) = (u32)exec;
 }

@@ -4,9 +4,10 @@
 #define PBT_SYSCALL_H
 
 #include <linux/compat.h>
+#include <linux/unistd.h>
 
+#include "events/format/event.h"
 #include "events/format/schema.h"
-#include "events/route/route.h"
 #include "events/write/bundle.h"
 
 #define PBT_SYSCALLS		1024
@@ -41,6 +42,17 @@ static __always_inline bool pbt_in_32bit_call(void)
 #else
 	return in_compat_syscall();
 #endif
+}
+
+/* An arm64 program that a 32-bit one has started returns from that one's call. */
+#define PBT_ARM32_EXECVE	11
+#define PBT_ARM32_EXECVEAT	387
+
+/* Whether a 64-bit program's return from this call may have to be given another id. */
+static __always_inline bool pbt_may_end_exec(u64 id)
+{
+	return id == __NR_execve ||
+	       (IS_ENABLED(CONFIG_ARM64) && (id == PBT_ARM32_EXECVE || id == PBT_ARM32_EXECVEAT));
 }
 
 static __always_inline u8 *pbt_put_syscall(u8 *p, bool enter, u64 id, const void *values,

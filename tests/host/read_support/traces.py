@@ -244,16 +244,18 @@ def samples() -> list[bytes]:
 
 
 def sources() -> list[bytes]:
-    """One event a nanosecond, on tracks that are named as pbtrace's data sources name them."""
-    names = "radio", "radio, CPU 1", "radio queue", "radios", "block requests"
+    """One event a nanosecond, from three sources whose tracks' names give nothing away."""
+    def writer(sequence: int, source: str) -> bytes:
+        return packet(field(10, sequence), field(13, 1), field(998, source))
+
     return [
-        *header(), packet(field(126, message(message("pbtrace.format", 1)))),
-        *(track(uuid, field(2, name)) for uuid, name in enumerate(names, 1)),
+        *header(), writer(7, "radio"), writer(8, "radios"), writer(9, "block_requests"),
+        *(track(uuid, field(2, name)) for uuid, name in enumerate("abcde", 1)),
         track_event(START, BEGIN, 1, field(22, "tx")), track_event(START + 1, END, 1),
         track_event(START + 2, INSTANT, 2), track_event(START + 3, COUNTER, 3, field(30, 1)),
-        track_event(START + 4, INSTANT, 4),
-        track_event(START + 5, BEGIN, 5, field(22, "block"), argument("sector", 3, 8)),
-        track_event(START + 6, END, 5),
+        track_event(START + 4, INSTANT, 4, sequence=8),
+        track_event(START + 5, BEGIN, 5, field(22, "block"), argument("sector", 3, 8), sequence=9),
+        track_event(START + 6, END, 5, sequence=9),
     ]
 
 

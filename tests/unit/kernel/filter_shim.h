@@ -77,8 +77,8 @@ static u8 *put_pointed_text(void *p, const struct pbt_field *field, const void *
 
 #define pbt_put_text put_pointed_text
 
-#include "events/select/filter_match.c"
-#include "events/select/filter_parse.c"
+#include "events/filter/match.c"
+#include "events/filter/parse.c"
 
 struct sample {
 	s8 tiny;

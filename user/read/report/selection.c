@@ -78,17 +78,18 @@ static bool glob_matches(const char *glob, const char *name)
 	return !fnmatch(glob, name, FNM_CASEFOLD);
 }
 
-/* What `record -e` calls the source of these events, where that is not their group or name. */
-static const char *source_name(const struct event_type *type)
+/* What else makes `record -e` take these events, besides their group, source or name. */
+static const char *other_name(const struct event_type *type)
 {
 	if (type->number == PF_EVENT_BLOCKED_REASON)
 		return "blocked";
-	return strcmp(type->source, "block") ? type->source : "block_requests";
+	return strcmp(type->source, "block_requests") ? type->group : "block";
 }
 
 static bool group_matches(const char *glob, const struct event_type *type)
 {
-	return glob_matches(glob, type->group) || glob_matches(glob, source_name(type));
+	return glob_matches(glob, type->group) || glob_matches(glob, type->source) ||
+	       glob_matches(glob, other_name(type));
 }
 
 static bool pattern_matches(char *pattern, const struct event_type *type)

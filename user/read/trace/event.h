@@ -80,7 +80,7 @@ enum { THREAD_TID = 1, THREAD_TGID, THREAD_PPID, THREAD_NAME };
 struct event_type {
 	const char *group;
 	const char *name;
-	const char *source;	/* of a track event, as far as its track's name tells; or empty */
+	const char *source;	/* of a track event in one of pbtrace's traces; otherwise empty */
 	uint32_t number;	/* of its payload in an FtraceEvent */
 	uint32_t id;		/* counts from 0, for the commands' own tables */
 	enum event_role role;

@@ -71,6 +71,9 @@ static void packet_take(struct packet *packet, const struct pb_field *field)
 	case PF_PACKET_DEFAULTS:
 		packet->defaults = *field;
 		break;
+	case PBTRACE_PACKET_SOURCE:
+		packet->source = *field;
+		break;
 	case PF_PACKET_CLOCK_ID:
 		packet->clock = field->value;
 		break;
@@ -92,6 +95,9 @@ static void scan_sequence_state(struct scan *scan, const struct packet *packet)
 		sequence_clear(&scan->sequences, packet->sequence);
 		profile_clear(&scan->profiles, packet->sequence);
 	}
+	if (packet->source.number)
+		sequence_set_source(&scan->sequences, packet->sequence,
+				    span_text(packet->source.bytes));
 	if (packet->defaults.number) {
 		sequence_set_defaults(&scan->sequences, packet->sequence, packet->defaults.bytes);
 		profile_set_defaults(&scan->profiles, packet->sequence, packet->defaults.bytes);

@@ -77,8 +77,8 @@ static struct profile *growing_profile(struct profiles *profiles, uint32_t seque
 
 void profile_set_defaults(struct profiles *profiles, uint32_t sequence, struct pb_span defaults)
 {
-	struct pb_span sample = message_field(defaults, PF_DEFAULTS_PERF_SAMPLE).bytes;
-	struct pb_span timebase = message_field(sample, PF_SAMPLE_DEFAULTS_TIMEBASE).bytes;
+	struct pb_span sample = pb_find_field(defaults, PF_DEFAULTS_PERF_SAMPLE).bytes;
+	struct pb_span timebase = pb_find_field(sample, PF_SAMPLE_DEFAULTS_TIMEBASE).bytes;
 	struct text name = message_text(timebase, PF_TIMEBASE_NAME);
 	struct profile *profile = name.size ? growing_profile(profiles, sequence) : NULL;
 
@@ -121,7 +121,7 @@ static char *keep_path(struct profile *profile, struct pb_span mapping)
 
 static struct frame *keep_frame(struct profile *profile, struct pb_span entry)
 {
-	struct pb_field function = message_field(entry, PF_FRAME_FUNCTION);
+	struct pb_field function = pb_find_field(entry, PF_FRAME_FUNCTION);
 	struct frame *frame = pool_alloc(&profile->pool, sizeof(*frame));
 
 	frame->function = function.number ? map_get(&profile->functions, function.value) : NULL;

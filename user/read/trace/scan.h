@@ -50,7 +50,6 @@ struct scan {
 	uint64_t problem_offset;
 
 	struct scan_cpu cpus[TRACE_CPUS];
-	bool by_pbtrace;
 
 	/* The current packet of the file. */
 	const uint8_t *packet;
@@ -80,6 +79,7 @@ struct packet {
 	struct pb_field timestamp;
 	struct pb_field interned;
 	struct pb_field defaults;
+	struct pb_field source;
 	uint32_t clock;
 	uint32_t sequence;
 	uint32_t flags;

@@ -169,7 +169,7 @@ static void describe_field(struct schema *schema, struct event_type *type, struc
 
 void schema_describe(struct schema *schema, struct pb_span descriptor)
 {
-	struct pb_span message = message_field(descriptor, PF_DESCRIPTOR_MESSAGE).bytes;
+	struct pb_span message = pb_find_field(descriptor, PF_DESCRIPTOR_MESSAGE).bytes;
 	uint64_t number = message_number(descriptor, PF_DESCRIPTOR_EVENT_ID);
 	struct event_type *type;
 	struct pb_field field;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/message.h"
@@ -55,11 +56,18 @@ void sequence_clear(struct sequences *sequences, uint32_t id)
 
 void sequence_set_defaults(struct sequences *sequences, uint32_t id, struct pb_span defaults)
 {
-	struct pb_span event = message_field(defaults, PF_DEFAULTS_TRACK_EVENT).bytes;
+	struct pb_span event = pb_find_field(defaults, PF_DEFAULTS_TRACK_EVENT).bytes;
 	struct sequence *sequence = sequence_of(sequences, id);
 
 	sequence->default_track = message_number(event, PF_TRACK_EVENT_TRACK);
 	sequence->default_clock = message_number(defaults, PF_PACKET_CLOCK_ID);
+}
+
+void sequence_set_source(struct sequences *sequences, uint32_t id, struct text name)
+{
+	struct sequence *sequence = sequence_of(sequences, id);
+
+	snprintf(sequence->source, sizeof(sequence->source), "%.*s", (int)name.size, name.data);
 }
 
 static void define_name(struct sequences *sequences, uint32_t id, const struct pb_field *entry)

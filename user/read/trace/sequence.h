@@ -3,6 +3,8 @@
 #ifndef PBTRACE_READ_SEQUENCE_H
 #define PBTRACE_READ_SEQUENCE_H
 
+#include <pbtrace/abi.h>
+
 #include "common/map.h"
 #include "read/base/pool.h"
 #include "read/trace/wire.h"
@@ -12,6 +14,7 @@ struct sequence {
 	struct map names[PF_INTERNED_ARG_NAMES + 1];	/* by table */
 	uint64_t default_track;
 	uint32_t default_clock;
+	char source[PBTRACE_NAME_MAX];			/* the data source that writes it, or empty */
 };
 
 struct sequences {
@@ -24,6 +27,7 @@ struct sequence *sequence_of(struct sequences *sequences, uint32_t id);
 
 void sequence_clear(struct sequences *sequences, uint32_t id);
 void sequence_set_defaults(struct sequences *sequences, uint32_t id, struct pb_span defaults);
+void sequence_set_source(struct sequences *sequences, uint32_t id, struct text name);
 void sequence_define(struct sequences *sequences, uint32_t id, struct pb_span interned);
 void sequences_free(struct sequences *sequences);
 

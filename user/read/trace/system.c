@@ -4,7 +4,7 @@
 
 void scan_system_info(struct scan *scan, struct pb_span message)
 {
-	struct pb_field uts = message_field(message, PF_SYSTEM_UTSNAME);
+	struct pb_field uts = pb_find_field(message, PF_SYSTEM_UTSNAME);
 	struct trace_info *info = scan->info;
 
 	if (!scan_is_whole(scan, message) || !uts.number)
@@ -21,8 +21,6 @@ static void scan_attribute(struct scan *scan, struct pb_span attribute)
 	if (text_is(key, "hostname"))
 		text_copy(scan->info->hostname, INFO_SIZE,
 			  message_text(attribute, PF_ATTRIBUTE_STRING));
-	else if (text_is(key, "pbtrace.format"))
-		scan->by_pbtrace = true;
 }
 
 void scan_attributes(struct scan *scan, struct pb_span attributes)

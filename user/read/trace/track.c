@@ -9,7 +9,6 @@
 
 struct track {
 	struct text name;
-	struct text source;
 	uint64_t parent;
 	int32_t pid;
 	bool shows_gaps;
@@ -30,23 +29,16 @@ static struct track *track_of(struct scan *scan, uint64_t uuid)
 	track = map_get(&scan->tracks, uuid);
 	if (!track) {
 		track = pool_alloc(&scan->track_pool, sizeof(*track));
-		*track = (struct track){ text_of(""), text_of(""), .pid = NO_PID };
+		*track = (struct track){ text_of(""), .pid = NO_PID };
 		map_put(&scan->tracks, uuid, track);
 	}
 	return track;
 }
 
-/*
- * The file does not say which source wrote an event. But a source's own tracks
- * are "NAME" and "NAME, CPU 3", and it may call others "NAME queue" and the like.
- */
 static void name_track(struct scan *scan, struct track *track, struct text name)
 {
-	if (text_is(name, track->name.data))
-		return;
-	track->name = text_of(pool_name(&scan->track_pool, name));
-	if (scan->by_pbtrace)
-		track->source = (struct text){ track->name.data, strcspn(track->name.data, " ,") };
+	if (!text_is(name, track->name.data))
+		track->name = text_of(pool_name(&scan->track_pool, name));
 }
 
 void scan_track_descriptor(struct scan *scan, struct pb_span descriptor)
@@ -196,11 +188,12 @@ static void submit_track_event(struct scan *scan, const struct packet *packet,
 		[PF_INSTANT] = "instant", [PF_COUNTER] = "counter",
 	};
 	struct track *track = track_of(scan, heading->track);
+	struct text source = text_of(sequence->source);
 	struct draft draft;
 
-	draft_start(&draft, ROLE_TRACK, heading->category.size ? heading->category : track->source,
+	draft_start(&draft, ROLE_TRACK, heading->category.size ? heading->category : source,
 		    text_of(names[heading->type]));
-	draft.source = track->source;
+	draft.source = source;
 	draft.time = packet->timestamp.value;
 	draft.pid = track_owner(scan, track);
 	draft_number(&draft, text_of("track_id"), PF_TYPE_FIXED64, heading->track);

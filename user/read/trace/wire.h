@@ -24,28 +24,14 @@ static inline struct text span_text(struct pb_span span)
 	return (struct text){ data, strnlen(data, span_size(span)) };
 }
 
-#define for_each_pb_field(field, message) \
-	for (struct pb_span field##_rest = (message); pb_get_field(&field##_rest, &(field));)
-
-/* The last field @number of @message. If there is none, its number is 0 and it is empty. */
-static inline struct pb_field message_field(struct pb_span message, uint32_t number)
-{
-	struct pb_field field, found = { .bytes = { message.pos, message.pos } };
-
-	for_each_pb_field(field, message)
-		if (field.number == number)
-			found = field;
-	return found;
-}
-
 static inline uint64_t message_number(struct pb_span message, uint32_t number)
 {
-	return message_field(message, number).value;
+	return pb_find_field(message, number).value;
 }
 
 static inline struct text message_text(struct pb_span message, uint32_t number)
 {
-	return span_text(message_field(message, number).bytes);
+	return span_text(pb_find_field(message, number).bytes);
 }
 
 /* The first byte of @message that starts no field, or NULL if it is whole. */

@@ -3,8 +3,8 @@
 
 #include "common/message.h"
 #include "record/commands/options.h"
+#include "record/relay.h"
 #include "record/stream.h"
-#include "record/write.h"
 
 static const struct command_option option_table[] = {
 	SESSION_OPTION, FILE_OPTIONS, STREAM_OPTIONS, {}
@@ -31,7 +31,7 @@ static int drain(int argc, char **argv)
 	if (!session.status.nr_rings && session_has(&session, PBTRACE_STATUS_ENABLED))
 		notice("no event is on yet; try 'echo 1 > %s/%s/events/sched/enable'",
 		       SESSIONS_PATH, o.session);
-	write_init();
+	relay_init();
 
 	run_start(&o.run);
 	trace_begin(&stream.trace);

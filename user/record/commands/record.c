@@ -9,8 +9,8 @@
 #include "record/choice.h"
 #include "record/commands/options.h"
 #include "record/flight.h"
+#include "record/relay.h"
 #include "record/stream.h"
-#include "record/write.h"
 
 #define DEFAULT_AFTER_NS	(100 * NSEC_PER_MSEC)
 #define DEFAULT_SNAPSHOTS	10
@@ -219,7 +219,7 @@ static int record(int argc, char **argv)
 	rings_init(&rings, &session);
 	stream_create(&stream, &o.shared.trace, &rings);
 	configure(&session, &o);
-	write_init();
+	relay_init();
 	if (o.ring)
 		record_ring(&stream, run, o.after_ns);
 	else

@@ -5,7 +5,7 @@
 #include "common/message.h"
 #include "record/commands/options.h"
 #include "record/flight.h"
-#include "record/write.h"
+#include "record/relay.h"
 
 static const struct command_option option_table[] = { SESSION_OPTION, FILE_OPTIONS, {} };
 
@@ -23,7 +23,7 @@ static int snapshot(int argc, char **argv)
 		die("session %s holds nothing; first try 'echo 1 > %s/%s/events/sched/enable'",
 		    o.session, SESSIONS_PATH, o.session);
 	rings_init(&rings, &session);
-	write_init();
+	relay_init();
 	flight_save(&o.trace, &rings, 0);
 	if (session.status.lost && strcmp(session_get(&session, "mode"), "ring"))
 		notice("session %s has dropped %llu events; in ring mode it keeps the newest",

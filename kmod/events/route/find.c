@@ -3,6 +3,7 @@
 #include "core/session.h"
 #include "events/route/compiled.h"
 #include "events/route/general.h"
+#include "events/route/route.h"
 #include "events/write/sched.h"
 #include "events/write/syscall.h"
 

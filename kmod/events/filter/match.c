@@ -3,9 +3,9 @@
 #include <linux/sched.h>
 #include <linux/smp.h>
 
+#include "events/filter/filter.h"
 #include "events/format/text.h"
 #include "events/format/value.h"
-#include "events/select/filter.h"
 
 static noinline bool text_matches(const struct pbt_test *test, const void *record)
 {

@@ -4,21 +4,16 @@
 
 #include "core/session.h"
 #include "events/route/route.h"
-#include "events/select/scope.h"
+#include "events/write/sched.h"
 
 #define PBT_SEPARATORS		" \t\r\n,"
 
-struct pbt_tally {
-	u64 kept, lost;
-};
-
-/* What a session wants of the kernel's events. Changed under pbt_config_lock. */
+/* What a session wants: events, sources and triggers. Changed under pbt_config_lock. */
 struct pbt_selection {
 	struct pbt_session *session;
 	struct pbt_instance *instance;	/* while @active, and until the rings are read */
 	bool active;			/* the session records anything at all */
-	pid_t unrecorded_tgid;		/* whose system calls are left out */
-	u64 paused_ns;			/* when switches were last turned off */
+	struct pbt_pause pause;
 	struct pbt_tally __percpu *unchosen;	/* births, renames and deaths */
 
 	struct list_head subs;
@@ -28,24 +23,32 @@ struct pbt_selection {
 	struct pbt_scope scope;
 };
 
+/* Marks count as chosen in every session. */
+static inline bool pbt_sub_chosen_by_user(const struct pbt_sub *sub)
+{
+	return sub->chosen && !sub->event->is_mark;
+}
+
 int pbt_selection_init(struct pbt_selection *selection, struct pbt_session *session);
 void pbt_selection_destroy(struct pbt_selection *selection);
 
 /* Each change, failed or not, is followed by pbt_selection_commit(). */
-int pbt_selection_activate(struct pbt_selection *selection);
 int pbt_selection_choose(struct pbt_selection *selection, const char *group, const char *name,
 			 bool chosen);
 void pbt_selection_choose_none(struct pbt_selection *selection);
 int pbt_selection_filter(struct pbt_selection *selection, const char *group, const char *name,
 			 const char *text);
-void pbt_selection_commit(struct pbt_selection *selection, bool others_record);
+int pbt_selection_enable_source(struct pbt_selection *selection, struct pbtrace_source *source,
+				const char *config);
+void pbt_selection_disable_sources(struct pbt_selection *selection, struct pbtrace_source *only);
+void pbt_selection_commit(struct pbt_selection *selection);
 
+struct pbt_selection *pbt_selection_of(struct pbtrace_instance *instance);
 struct pbt_sub *pbt_selection_find(struct pbt_selection *selection, const char *group,
 				   const char *name);
 struct pbt_sub *pbt_selection_observe(struct pbt_selection *selection, const char *group,
 				      const char *name, const char *filter, pbt_observe_t observe,
 				      void *data);
-void pbt_selection_note_pause(struct pbt_selection *selection);
 void pbt_selection_pause_switches(struct pbt_selection *selection);
 void pbt_selection_retire(struct pbt_sub *sub);
 void pbt_selection_reroute(struct pbt_selection *selection);

@@ -8,9 +8,9 @@
 #include <linux/slab.h>
 
 #include "core/clock.h"
-#include "events/select/selection.h"
-#include "events/select/triggers.h"
 #include "events/source.h"
+#include "select/selection.h"
+#include "select/triggers.h"
 
 #define TRIGGERS_MAX	16
 #define WATCHES_MAX	3
@@ -69,7 +69,7 @@ static u64 stop_waiting(const struct pbt_sub *sub, u32 pid)
 		return 0;
 	WRITE_ONCE(*stamp_of(sub, pid), 0);
 	/* A wait that began before a pause may have ended in it. */
-	if (since < READ_ONCE(sub->selection->paused_ns))
+	if (since < READ_ONCE(sub->selection->pause.ns))
 		return 0;
 	return (s64)(pbt_now() - since) > (s64)trigger_of(sub)->threshold_ns ? since : 0;
 }
@@ -88,7 +88,7 @@ static void on_switch(const struct pbt_sub *sub, const void *record)
 	if (!(key_value(sub, 2, record) & (TASK_REPORT_MAX - 1)))
 		stop_waiting(sub, key_value(sub, 1, record));
 	since = next ? stop_waiting(sub, next) : 0;
-	if (since && pbt_scope_has_thread(&sub->selection->scope, next) &&
+	if (since && pbt_scope_has_thread(sub->scope, next) &&
 	    pbt_sub_wants(sub, record))
 		pbt_trigger_fire(sub->selection->session, since,
 				 "%s: pid %d waited %llu us for CPU %d, which %s (%d) had",

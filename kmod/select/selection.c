@@ -2,12 +2,12 @@
 /* A session's subscriptions: which events it takes, and under what filters. */
 #include <linux/slab.h>
 
-#include "core/clock.h"
 #include "core/instance.h"
-#include "events/select/filter.h"
-#include "events/select/selection.h"
-#include "events/select/threads.h"
+#include "events/filter/filter.h"
 #include "events/source.h"
+#include "select/narrow.h"
+#include "select/selection.h"
+#include "select/threads.h"
 
 int pbt_selection_init(struct pbt_selection *selection, struct pbt_session *session)
 {
@@ -17,6 +17,15 @@ int pbt_selection_init(struct pbt_selection *selection, struct pbt_session *sess
 	INIT_LIST_HEAD(&selection->triggers);
 	selection->unchosen = alloc_percpu(struct pbt_tally);
 	return selection->unchosen ? 0 : -ENOMEM;
+}
+
+/* In a source's setup. */
+struct pbt_selection *pbt_selection_of(struct pbtrace_instance *instance)
+{
+	struct pbt_instance *events = pbt_instance_find(pbt_instance(instance)->session,
+							&pbt_events_source);
+
+	return container_of(events->public.context, struct pbt_selection, pause);
 }
 
 static bool sub_attached(const struct pbt_sub *sub)
@@ -46,6 +55,10 @@ static struct pbt_sub *sub_create(struct pbt_selection *selection, const char *g
 	if (PTR_ERR(event) == -ENOENT)
 		return ERR_PTR(pbt_refuse(selection->session, -ENOENT,
 					  "this kernel has no event %.64s:%.64s", group, name));
+	if (PTR_ERR(event) == -EOPNOTSUPP)
+		return ERR_PTR(pbt_refuse(selection->session, -EOPNOTSUPP,
+					  "the kernel gives %.64s:%.64s to ftrace alone; record the events that it is made from",
+					  group, name));
 	if (IS_ERR(event))
 		return ERR_PTR(pbt_refuse(selection->session, PTR_ERR(event),
 					  "cannot set up %.64s:%.64s (%pe)", group, name, event));
@@ -56,6 +69,8 @@ static struct pbt_sub *sub_create(struct pbt_selection *selection, const char *g
 	}
 	sub->event = event;
 	sub->selection = selection;
+	sub->scope = &selection->scope;
+	sub->unchosen = selection->unchosen;
 	INIT_LIST_HEAD(&sub->in_event);
 	list_add_tail(&sub->in_selection, &selection->subs);
 	return sub;
@@ -66,18 +81,13 @@ static struct pbt_sub *sub_get(struct pbt_selection *selection, const char *grou
 	return pbt_selection_find(selection, group, name) ?: sub_create(selection, group, name);
 }
 
-void pbt_selection_note_pause(struct pbt_selection *selection)
-{
-	WRITE_ONCE(selection->paused_ns, pbt_now());
-}
-
 /* Compact wakings take their waker from the last switch, so their chunks end with the switches. */
 void pbt_selection_pause_switches(struct pbt_selection *selection)
 {
 	if (!selection->instance)
 		return;
 	pbt_routes_settle();
-	pbt_selection_note_pause(selection);
+	pbt_pause_note(&selection->pause);
 	pbt_session_flush(selection->session);
 }
 
@@ -233,7 +243,7 @@ static void release_instance(struct pbt_selection *selection)
 		destroy_instance(selection);
 }
 
-int pbt_selection_activate(struct pbt_selection *selection)
+static int activate(struct pbt_selection *selection)
 {
 	struct pbt_instance *instance;
 	struct pbt_sub *sub;
@@ -242,7 +252,8 @@ int pbt_selection_activate(struct pbt_selection *selection)
 	if (selection->active)
 		return 0;
 	instance = selection->instance ?:
-		   pbt_instance_create(selection->session, &pbt_events_source, "", selection);
+		   pbt_instance_create(selection->session, &pbt_events_source, "",
+				       &selection->pause);
 	if (IS_ERR(instance))
 		return PTR_ERR(instance);
 	selection->instance = instance;
@@ -261,7 +272,7 @@ int pbt_selection_activate(struct pbt_selection *selection)
 
 static void unchoose(struct pbt_sub *sub)
 {
-	if (!sub->chosen || sub->event->is_mark)
+	if (!pbt_sub_chosen_by_user(sub))
 		return;
 	WRITE_ONCE(sub->chosen, false);
 	if (!sub->always)
@@ -282,7 +293,7 @@ int pbt_selection_choose(struct pbt_selection *selection, const char *group, con
 		unchoose(sub);
 		return 0;
 	}
-	err = pbt_selection_activate(selection);
+	err = activate(selection);
 	if (err)
 		return err;
 	/* Before it is attached, since a probe that finds it must count it. */
@@ -300,6 +311,31 @@ void pbt_selection_choose_none(struct pbt_selection *selection)
 	list_for_each_entry(sub, &selection->subs, in_selection)
 		if (!sub->observe)
 			unchoose(sub);
+}
+
+int pbt_selection_enable_source(struct pbt_selection *selection, struct pbtrace_source *source,
+				const char *config)
+{
+	struct pbt_instance *instance = pbt_instance_find(selection->session, source);
+
+	if (instance && strcmp(instance->public.config, config))
+		return pbt_refuse(selection->session, -EBUSY,
+				  "%s is on with another configuration; turn it off first",
+				  source->name);
+	if (instance)
+		return 0;
+	return activate(selection) ?:
+	       PTR_ERR_OR_ZERO(pbt_instance_create(selection->session, source, config, NULL));
+}
+
+/* All of them, if @only is NULL. */
+void pbt_selection_disable_sources(struct pbt_selection *selection, struct pbtrace_source *only)
+{
+	struct pbt_instance *instance, *next;
+
+	list_for_each_entry_safe(instance, next, &selection->session->instances, node)
+		if (instance != selection->instance && (!only || instance->public.source == only))
+			pbt_instance_destroy(instance);
 }
 
 /* After a change of scope. Returns once no probe can see the old one. */
@@ -320,17 +356,18 @@ static bool anything_chosen(struct pbt_selection *selection)
 	struct pbt_sub *sub;
 
 	list_for_each_entry(sub, &selection->subs, in_selection)
-		if (sub->chosen && !sub->event->is_mark)
+		if (pbt_sub_chosen_by_user(sub))
 			return true;
-	return false;
+	/* The events' instance is the first, and stays to name the threads of any other. */
+	return !list_is_last(&selection->instance->node, &selection->session->instances);
 }
 
 /* Lets go of whatever is no longer wanted, with one wait for all of it. */
-void pbt_selection_commit(struct pbt_selection *selection, bool others_record)
+void pbt_selection_commit(struct pbt_selection *selection)
 {
 	struct pbt_sub *sub, *next;
 
-	if (selection->active && !others_record && !anything_chosen(selection))
+	if (selection->active && !anything_chosen(selection))
 		deactivate(selection);
 	list_for_each_entry_safe(sub, next, &selection->subs, in_selection)
 		if (!sub_attached(sub) && !sub->observe && !rcu_access_pointer(sub->filter))
@@ -354,10 +391,12 @@ void pbt_selection_destroy(struct pbt_selection *selection)
 {
 	struct pbt_sub *sub, *next;
 
+	pbt_selection_disable_sources(selection, NULL);
 	list_for_each_entry_safe(sub, next, &selection->subs, in_selection)
 		pbt_selection_retire(sub);
 	selection->active = false;
+	/* First, since the instance's own wait misses probes that can be preempted. */
+	pbt_selection_commit(selection);
 	destroy_instance(selection);
-	pbt_selection_commit(selection, false);
 	pbt_scope_destroy(&selection->scope);
 }

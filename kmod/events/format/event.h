@@ -10,7 +10,6 @@
 #define PBT_KEYS_MAX 6
 
 struct pbt_event;
-struct pbt_sub;
 
 /* An event that is written in a way of its own, if this kernel's fields allow. */
 struct pbt_special {
@@ -19,14 +18,9 @@ struct pbt_special {
 	bool (*fits)(const struct pbt_event *event);
 	int (*prepare)(struct pbtrace_instance *instance);
 	void (*amend)(const struct pbt_event *event, void *record);
-	bool (*write)(struct pbtrace_writer *w, const struct pbt_sub *sub, const void *record);
-};
-
-/* How an event's records reach us. */
-struct pbt_event_ops {
-	int (*attach)(struct pbt_event *event);
-	void (*detach)(struct pbt_event *event);
-	void (*free)(struct pbt_event *event);
+	/* @filtered says that a filter on its fields keeps some of its kind out of the trace. */
+	bool (*write)(struct pbtrace_writer *w, const struct pbt_event *event, const void *record,
+		      bool filtered);
 };
 
 /* A kind of kernel event that some session uses. Changed under pbt_config_lock. */
@@ -50,10 +44,5 @@ static inline bool pbt_event_is(const struct pbt_event *event, const char *group
 {
 	return !strcmp(event->format.name, name) && !strcmp(event->format.group, group);
 }
-
-int pbt_event_init(struct pbt_event *event, const struct pbt_event_ops *ops);
-struct pbt_event *pbt_event_get(const char *group, const char *name);
-void pbt_event_put(struct pbt_event *event);
-int pbt_event_define(struct pbt_event *event, struct pbtrace_instance *instance);
 
 #endif

@@ -3,7 +3,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 
-#include "events/route/scratch.h"
+#include "events/write/scratch.h"
 
 DEFINE_PER_CPU(void *, pbt_scratch);
 DEFINE_PER_CPU(unsigned int, pbt_scratch_depth);

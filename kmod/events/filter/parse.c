@@ -12,7 +12,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "events/select/filter.h"
+#include "events/filter/filter.h"
 
 #define NO_EXIT		0xfffd
 #define WORD_MAX	64

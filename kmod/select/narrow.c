@@ -1,45 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Narrowing a session to some threads or CPUs. */
 #include <linux/cgroup.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
-#include "core/thread.h"
-#include "events/select/selection.h"
-
-static bool in_cgroup(pid_t pid, struct cgroup *cgroup)
-{
-	struct task_struct *task = pbt_find_task(pid);
-	bool inside;
-
-	rcu_read_lock();
-	inside = task && task_under_cgroup_hierarchy(task, cgroup);
-	rcu_read_unlock();
-	return inside;
-}
-
-bool pbt_scope_has_thread(const struct pbt_scope *scope, pid_t pid)
-{
-	const unsigned long *pids = rcu_dereference_sched(scope->pids);
-	struct cgroup *cgroup = rcu_dereference_sched(scope->cgroup);
-
-	return (!pids || ((u32)pid < PID_MAX_LIMIT && test_bit(pid, pids))) &&
-	       (!cgroup || in_cgroup(pid, cgroup));
-}
-
-/* Called by the parent. It also clears the bit that an earlier owner of the id left. */
-void pbt_scope_inherit(const struct pbt_scope *scope, pid_t child, bool same_process)
-{
-	unsigned long *pids = rcu_dereference_sched(scope->pids);
-	bool inside;
-
-	if (!pids || (u32)child >= PID_MAX_LIMIT)
-		return;
-	/* A process is listed main thread first, so the parent may not be marked yet. */
-	inside = (test_bit(current->pid, pids) || test_bit(current->tgid, pids)) &&
-		 (same_process || READ_ONCE(scope->follow));
-	if (inside != test_bit(child, pids))
-		assign_bit(child, pids, inside);
-}
+#include "select/narrow.h"
 
 /* A process id stands for all its threads, and any other id for one thread. */
 static void mark_listed(const struct pbt_scope *scope, unsigned long *pids)
