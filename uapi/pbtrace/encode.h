@@ -94,8 +94,8 @@ PB_INLINE __u8 *pb_put_varint_long(__u8 *p, __u64 value)
 	return p + PB_VARINT_MAX;
 }
 
-/* For a value from 1 to 2^56 - 1. Returns its length, less one. */
-PB_INLINE __u64 pb_store_varint56(__u8 *p, __u64 value)
+/* The bytes of a value from 1 to 2^56 - 1, as a word. @extra gets their number, less one. */
+PB_INLINE __u64 pb_varint56(__u64 value, __u64 *extra)
 {
 	__u64 x, top;
 
@@ -110,19 +110,22 @@ PB_INLINE __u64 pb_store_varint56(__u8 *p, __u64 value)
 			"bzhi %[top], %[more], %[value]"
 			: [x] "=&r"(x), [top] "=&r"(top), [value] "+r"(value)
 			: [sevens] "m"(sevens), [more] "m"(more) : "cc");
-		pb_put_le64(p, x | value);
-		return top / 8;
+		*extra = top / 8;
+		return x | value;
 	}
 #endif
 	x = pb_spread(value);
 	top = 63 - __builtin_clzll(x);
-	pb_put_le64(p, x | (0x8080808080808080ULL & ((1ULL << top) - 1)));
-	return top / 8;
+	*extra = top / 8;
+	return x | (0x8080808080808080ULL & ((1ULL << top) - 1));
 }
 
 PB_INLINE __u8 *pb_put_varint56(__u8 *p, __u64 value)
 {
-	return p + pb_store_varint56(p, value) + 1;
+	__u64 extra;
+
+	pb_put_le64(p, pb_varint56(value, &extra));
+	return p + extra + 1;
 }
 
 /* No loop, so values of mixed lengths cost few mispredicted branches. */

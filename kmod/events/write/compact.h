@@ -89,9 +89,12 @@ static __always_inline void pbt_compact_begin(struct pbt_compact_rows *rows, uns
 	rows->last_ns = ns;
 	/* Times are of all lengths, so this does not branch on that. No chunk spans two years. */
 	if (likely(delta > 0)) {
-		u64 extra = pb_store_varint56(rows->bias[PBT_COLUMN_TIME] + row, delta);
+		u64 extra, bytes = pb_varint56(delta, &extra);
 
+		pb_put_le64(rows->bias[PBT_COLUMN_TIME] + row, bytes);
 		rows->bias[PBT_COLUMN_TIME] += extra;
+		/* Or the compiler would split that addition, to share its store with the rest. */
+		barrier();
 	} else {
 		pbt_compact_put(rows, PBT_COLUMN_TIME, row, row ? delta : ns);
 	}
