@@ -39,12 +39,13 @@ BUILD_DRIVER = """
 """
 
 
-class NewUser(unittest.TestCase):
+class DebianTest(unittest.TestCase):
+    kind: str  # of root, as debian-root names it
+
     def setUp(self) -> None:
         self.work = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/var/tmp")))
         self.root = self.work / "root"
-        self.check(TOOLS / "debian-root", "create", self.root)
-        self.chroot("apt-get update")
+        self.check(TOOLS / "debian-root", self.kind, self.root)
 
     def check(self, *command: str | Path) -> str:
         done = subprocess.run(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
@@ -53,6 +54,32 @@ class NewUser(unittest.TestCase):
 
     def chroot(self, script: str) -> str:
         return self.check(TOOLS / "debian-root", "run", self.root, script)
+
+    def clone(self) -> None:
+        """The last commit."""
+        self.check("git", "clone", f"file://{TOP}", self.root / "root/pbtrace")
+
+
+class FirstCommands(DebianTest):
+    kind = "minimal"
+
+    def test_demo_and_tests_need_only_git_and_make(self) -> None:
+        self.clone()
+        self.chroot("make -C pbtrace demo")
+        with Trace(self.root / "root/pbtrace/build/demo.pftrace") as trace:
+            trace.assert_clean()
+            self.assertGreater(trace.value("select count(*) from sched"), 0)
+        result = self.chroot("make -s -C pbtrace test").splitlines()[-1]
+        print("#", result)
+        self.assertRegex(result, r"^\d{3,} passed, 0 failed$")
+
+
+class NewUser(DebianTest):
+    kind = "create"
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.chroot("apt-get update")
 
     def release(self, version: str) -> str:
         (image,) = self.root.glob(f"boot/vmlinuz-{version}.*")
@@ -96,9 +123,9 @@ class NewUser(unittest.TestCase):
         self.assert_nothing_is_left()
 
     def test_make_install(self) -> None:
-        """Of the last commit. A chroot runs the host's kernel, so it has to name KDIR."""
+        """A chroot runs the host's kernel, so it has to name KDIR."""
         release = self.release("6.1")
-        self.check("git", "clone", f"file://{TOP}", self.root / "root/pbtrace")
+        self.clone()
         self.chroot(f"""
             apt-get install -y --no-install-recommends gcc make pkgconf liburing-dev \
                 libtracefs-dev libtraceevent-dev libdeflate-dev libdw-dev
