@@ -8,7 +8,8 @@
 
 #include <linux/compiler.h>
 
-#ifdef CONFIG_X86_64
+/* For clang, "all" leaves out the register of the argument. */
+#if defined(CONFIG_X86_64) && defined(CONFIG_CC_IS_GCC)
 #include <asm/asm.h>
 
 #define __pbt_cold __visible __no_caller_saved_registers
