@@ -5,8 +5,11 @@
  */
 #include <linux/ptrace.h>
 #include <linux/stacktrace.h>
+#include <linux/uaccess.h>
 #ifdef CONFIG_X86
 #include <asm/unwind.h>
+#elif defined(CONFIG_ARM64)
+#include <asm/insn.h>
 #endif
 
 #include "core/intern.h"
@@ -58,12 +61,25 @@ static void take_from(struct pbt_stack *stack, struct pt_regs *regs)
 	push_callers(stack, regs);
 }
 #else
+/* What an exception stopped made no call, and may be at its first byte. */
+static bool follows_call(unsigned long address)
+{
+#ifdef CONFIG_ARM64
+	__le32 before;
+
+	if (!get_kernel_nofault(before, (__le32 *)address - 1))
+		return aarch64_insn_is_bl(le32_to_cpu(before)) ||
+		       aarch64_insn_is_blr(le32_to_cpu(before));
+#endif
+	return true;
+}
+
 void pbt_stack_take_here(struct pbt_stack *stack)
 {
 	stack->first = 0;
 	stack->end = stack_trace_save(stack->frames, PBT_STACK_DEPTH, 0);
 	for (unsigned int i = 0; i < stack->end; i++)
-		stack->frames[i]--;
+		stack->frames[i] -= follows_call(stack->frames[i]);
 }
 
 /* No unwinder that starts from registers is exported, so walk out through the interrupt. */
@@ -72,7 +88,7 @@ static void take_from(struct pbt_stack *stack, struct pt_regs *regs)
 	unsigned long interrupted = instruction_pointer(regs);
 
 	pbt_stack_take_here(stack);
-	while (stack->first < stack->end && stack->frames[stack->first] != interrupted - 1)
+	while (stack->first < stack->end && interrupted - stack->frames[stack->first] > 1)
 		stack->first++;
 	stack->frames[stack->first] = interrupted;
 	stack->end = max(stack->end, stack->first + 1);

@@ -44,6 +44,9 @@ static bool name_delivers(const char *name)
 		"perf_swevent_", "perf_syscall_", "__perf_event_overflow", "perf_event_overflow",
 		"kprobe_", "kretprobe_", "aggr_pre_handler", "opt_pre_handler",
 		"optimized_callback", "ftrace_", "0x",
+		/* A kprobe's breakpoint, on x86 and on arm64. */
+		"do_int3", "exc_int3", "asm_exc_int3", "el1h_64_sync", "el1_brk64", "do_el1_brk64",
+		"el1_dbg", "do_debug_exception", "brk_handler", "call_break_hook",
 	};
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(prefixes); i++)

@@ -121,7 +121,7 @@ class Recipes(GuestTest):
         self.assertIn("transfer", report)
         self.assertIn("seek", self.trace("driver.pftrace").column("select name from slice"))
         self.assertGreater(self.trace("calls.pftrace").value(
-            "select count(*) from stack_profile_frame where name = 'ksys_read'"), 0)
+            "select count(*) from stack_profile_frame where name glob '*sys_read'"), 0)
 
     def test_moving_from_trace_cmd(self) -> None:
         sizes = list(map(int, re.findall(r"bytes_req=(\d+)", self.cook("Moving from trace-cmd"))))
