@@ -64,6 +64,8 @@ M32 = $(if $(CROSS_COMPILE),,-m32 -idirafter /usr/include/x86_64-linux-gnu)
 
 guest-programs: $(call test_binaries,programs) $(call test_binaries,guest)
 
+$(addprefix $(BUILD)/tests/programs/,hot hot32): \
+	USER_CFLAGS += -fno-omit-frame-pointer -fno-optimize-sibling-calls
 $(BUILD)/tests/programs/%: tests/programs/%.c
 	$(test_compile) -static $(if $(filter %32,$*),$(M32))
 

@@ -126,7 +126,7 @@ TEST_F_TIMEOUT(mapping, shows_no_stale_memory, PATIENCE_SECONDS)
 	ring = map_ring(fd);
 	ASSERT_NE(MAP_FAILED, ring);
 	for (int i = 0; i < 100; i++) {
-		write_file("/dev/pbtrace_marker", "a mark of some length" + i % 16);
+		write_file("/dev/pbtrace_marker", &"a mark of some length"[i % 16]);
 		usleep(1);
 	}
 	ASSERT_EQ(0, set(fd, "enable", "0"));

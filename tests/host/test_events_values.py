@@ -215,7 +215,7 @@ class Syscalls(EventsTest):
             "<2H5I6H8I", 2, 40, 1, base + start, 52, 0, 0x5000000, 52, 32, 1, 0, 0, 0,
             1, 0, base, base, start + len(code), start + len(code), 5, 0x1000)
         (self.guest.out / "arm32").write_bytes(header + code)
-        self.guest.check("install /out/arm32 /tmp")
+        self.guest.check("cp /out/arm32 /tmp; chmod +x /tmp/arm32")
         self.assertNotIn("sys_listxattr", self.calls("-e raw_syscalls", "/tmp/arm32"))
         self.assertEqual(self.last.column("select name from slice where dur < 0"), ["sys_exit_group"])
         self.assertIn({"id": COMPAT | 11, "ret": 0}, fields_of(self.last, "sys_exit"))

@@ -153,7 +153,7 @@ class Writing(ApiTest):
         self.assertEqual(self.stats(), (2, 4))
         trace = self.clean_trace("trace.pftrace", *LOSS)
         self.assertEqual(values(trace, "big"), [mib, 100000])
-        self.assertTrue(re.findall(r'^  998: "(.*)"$', trace.decode_raw(), re.MULTILINE) ==
+        self.assertTrue(re.findall(r'^  997: "(.*)"$', trace.decode_raw(), re.MULTILINE) ==
                         [pattern(mib), pattern(100000)])
 
     def test_a_full_buffer_drops_and_counts(self) -> None:

@@ -15,7 +15,7 @@
 #include "nmi.h"
 
 /* Fields of TracePacket that Perfetto has not assigned. */
-enum { FIELD_FILLER = 997, FIELD_BIG, FIELD_SHAPES };
+enum { FIELD_FILLER = 996, FIELD_BIG, FIELD_SHAPES = 999 };
 
 #define INTERN_SLOTS	16
 #define STALL_SIZE	SZ_8K

@@ -4,7 +4,7 @@
  * userspace made to fail each time. After a failure the same action must succeed.
  *
  *   fail-each write FILE TEXT UNDO_FILE UNDO_TEXT
- *   fail-each insmod FILE NAME
+ *   fail-each insmod FILE NAME BAD_OPTION	stops the load before the module's init; or empty
  *   fail-each read EVENTS		a private session, from open() to its definitions
  */
 #include <error.h>
@@ -18,6 +18,8 @@
 #define ALL_AT_START	250
 #define ALL_AT_END	50
 #define STRIDE		101
+/* How many chances one run may have over another, for the pages that slabs take. */
+#define DRIFT		32
 #define NEVER		1000000
 
 static char **args;
@@ -33,13 +35,24 @@ static bool undo_write(void)
 	return !write_file(args[2], args[3]);
 }
 
-static bool do_insmod(void)
+static bool load_module(const char *options)
 {
 	int fd = open(args[0], O_RDONLY);
-	bool loaded = !syscall(SYS_finit_module, fd, "", 0);
+	bool loaded = !syscall(SYS_finit_module, fd, options, 0);
 
 	close(fd);
 	return loaded;
+}
+
+static bool do_insmod(void)
+{
+	return load_module("");
+}
+
+/* The kernel's loader warns of some of its own failures. */
+static bool run_loader(void)
+{
+	return !*args[2] || !load_module(args[2]);
 }
 
 static bool undo_insmod(void)
@@ -77,9 +90,10 @@ static const struct action {
 	int nr_args;
 	bool (*run)(void);
 	bool (*undo)(void);
+	bool (*spared)(void);	/* the first part of @run, which is not made to fail */
 } actions[] = {
 	{ "write", 4, do_write, undo_write },
-	{ "insmod", 2, do_insmod, undo_insmod },
+	{ "insmod", 3, do_insmod, undo_insmod, run_loader },
 	{ "read", 1, do_read, undo_read },
 };
 
@@ -113,12 +127,23 @@ static int run_failing(const struct action *action, int nth, int *refusals)
 	return nth - left;
 }
 
+static int spared_chances(const struct action *action)
+{
+	if (!action->spared)
+		return 0;
+	set_countdown(NEVER);
+	if (!action->spared())
+		error(1, 0, "the first part did not stop");
+	return NEVER - set_countdown(0) + DRIFT;
+}
+
 static void fail_each(const struct action *action)
 {
 	int faults = 0, refusals = 0, chances = run_failing(action, NEVER, &refusals);
+	int spared = spared_chances(action);
 
-	for (int nth = 1; nth <= chances; nth++) {
-		if (nth > ALL_AT_START && nth <= chances - ALL_AT_END && nth % STRIDE)
+	for (int nth = spared + 1; nth <= chances; nth++) {
+		if (nth > spared + ALL_AT_START && nth <= chances - ALL_AT_END && nth % STRIDE)
 			continue;
 		run_failing(action, nth, &refusals);
 		faults++;

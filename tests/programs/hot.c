@@ -5,8 +5,6 @@
  * Also built as hot32. "kernel" reads /dev/zero, and "remap" holds the lock on
  * its own mappings.
  */
-#pragma GCC optimize("no-omit-frame-pointer", "no-optimize-sibling-calls")
-
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,38 +12,39 @@
 #include <time.h>
 #include <unistd.h>
 
-#define __framed __attribute__((__noipa__))
+/* Not static either, or the compiler would make copies under other names. */
+#define __framed __attribute__((__noinline__))
 #define AREA_SIZE (1 << 20)
 
 static char area[AREA_SIZE] __attribute__((__aligned__(1 << 16)));
 static int zero;
 
 /* It makes a call so that it has a frame record, which arm64 spares a leaf. */
-static __framed void hot_spin(void)
+__framed void hot_spin(void)
 {
 	for (int i = 0; i < 500000; i++)
 		__asm__ volatile("");
 	getppid();
 }
 
-static __framed void hot_read(void)
+__framed void hot_read(void)
 {
 	if (read(zero, area, AREA_SIZE) < 0)
 		exit(EXIT_FAILURE);
 }
 
-static __framed void hot_remap(void)
+__framed void hot_remap(void)
 {
 	for (int i = 0; i < 20; i++)
 		mprotect(area, AREA_SIZE, i % 2 ? PROT_READ | PROT_WRITE : PROT_READ);
 }
 
-static __framed void hot_middle(void (*work)(void))
+__framed void hot_middle(void (*work)(void))
 {
 	work();
 }
 
-static __framed void hot_outer(void (*work)(void), long ms)
+__framed void hot_outer(void (*work)(void), long ms)
 {
 	while (clock() < ms * (CLOCKS_PER_SEC / 1000))
 		hot_middle(work);

@@ -59,6 +59,6 @@ class FailedAllocations(GuestTest):
 
     def test_loading(self) -> None:
         self.guest.check("rmmod pbtrace_example")
-        self.fail_each("insmod pbtrace_example.ko pbtrace_example")
+        self.fail_each("insmod pbtrace_example.ko pbtrace_example ''")
         self.guest.check("rmmod pbtrace")
-        self.fail_each("insmod pbtrace.ko pbtrace")
+        self.fail_each("insmod pbtrace.ko pbtrace pdep=bad")
