@@ -8,6 +8,7 @@
 
 #include "core/clock.h"
 #include "core/stream.h"
+#include "events/route/general.h"
 #include "sources/sources.h"
 #include "sources/stack.h"
 
@@ -42,11 +43,10 @@ static bool name_delivers(const char *name)
 	static const char *const prefixes[] = {
 		"__traceiter_", "__do_trace_", "perf_trace_", "do_perf_trace_", "perf_tp_event",
 		"perf_swevent_", "perf_syscall_", "__perf_event_overflow", "perf_event_overflow",
-		"kprobe_", "kretprobe_", "aggr_pre_handler", "opt_pre_handler",
-		"optimized_callback", "ftrace_", "0x",
-		/* A kprobe's breakpoint, on x86 and on arm64. */
-		"do_int3", "exc_int3", "asm_exc_int3", "el1h_64_sync", "el1_brk64", "do_el1_brk64",
-		"el1_dbg", "do_debug_exception", "brk_handler", "call_break_hook",
+		"ftrace_", "0x",
+		/* A kprobe's way, where we cannot start from its registers. */
+		"kprobe_", "kretprobe_", "aggr_pre_handler", "el1h_64_sync", "el1_brk64",
+		"do_el1_brk64", "el1_dbg", "do_debug_exception", "brk_handler", "call_break_hook",
 	};
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(prefixes); i++)
@@ -68,14 +68,27 @@ static bool frame_delivers(struct stacks_state *state, unsigned long frame)
 	return verdict->delivers;
 }
 
+static void take_stack(struct stacks_state *state, const struct pbt_event *event)
+{
+	struct pt_regs *regs = pbt_kprobe_regs(event);
+	struct pbt_stack *stack = &state->stack;
+
+	/* No unwinder gets through the trampoline of an optimized kprobe. */
+	if (IS_ENABLED(CONFIG_X86) && regs) {
+		pbt_stack_take_interrupted(stack, regs);
+		return;
+	}
+	pbt_stack_take_here(stack);
+	while (stack->first < stack->end && frame_delivers(state, stack->frames[stack->first]))
+		stack->first++;
+}
+
 static void write_stack(struct pbtrace_writer *w, const struct watch *watch)
 {
 	struct stacks_state *state = pbtrace_state(w);
 	struct pbt_stack *stack = &state->stack;
 
-	pbt_stack_take_here(stack);
-	while (stack->first < stack->end && frame_delivers(state, stack->frames[stack->first]))
-		stack->first++;
+	take_stack(state, watch->recorder->event);
 	pbt_stack_push(stack, watch->label);
 	pbt_stack_write(w, &watch->stacks->profile, stack, PF_MODE_KERNEL, pbt_now());
 }

@@ -61,8 +61,11 @@ class Fields(EventsTest):
         states = events_of(trace, "e.name glob 'inet_sock_set_state*'")
         for event, extra in zip(states[::2], states[1::2], strict=True):
             self.assertEqual((extra.name, extra.ts), (f"{event.name}_extra", event.ts))
-        self.assertIn("::1", {event.fields.get("daddr_v6") for event in states})
-        self.assertEqual(trace.value("select count(*) from slice where name glob 'TCP_ESTAB*'"), 4)
+        # The kernels that are compiled for the tests have no IPv6.
+        has_ipv6 = not self.guest.run("test -e /proc/net/if_inet6").status
+        self.assertEqual("::1" in {event.fields.get("daddr_v6") for event in states}, has_ipv6)
+        self.assertEqual(trace.value("select count(*) from slice where name glob 'TCP_ESTAB*'"),
+                         4 if has_ipv6 else 2)
 
     def test_a_return_address_is_never_one_of_ours(self) -> None:
         """A filter has the record filled in further from the tracepoint."""

@@ -19,9 +19,10 @@
 static char area[AREA_SIZE] __attribute__((__aligned__(1 << 16)));
 static int zero;
 
-/* It makes a call so that it has a frame record, which arm64 spares a leaf. */
+/* Between two calls it has a frame record, which a compiler may otherwise spare it. */
 __framed void hot_spin(void)
 {
+	getppid();
 	for (int i = 0; i < 500000; i++)
 		__asm__ volatile("");
 	getppid();

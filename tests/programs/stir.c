@@ -111,7 +111,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: stir FOLDER");
 	use_files();
 	use_loopback(AF_INET, SOCK_STREAM);
-	use_loopback(AF_INET6, SOCK_STREAM);
+	if (!access("/proc/net/if_inet6", F_OK))
+		use_loopback(AF_INET6, SOCK_STREAM);
 	use_loopback(AF_INET, SOCK_DGRAM);
 	use_processes();
 	return 0;

@@ -32,7 +32,7 @@ struct pbt_event {
 	const struct pbt_special *special;
 	struct pbt_field keys[PBT_KEYS_MAX];	/* the special's fields */
 	const struct pbt_field *subject;	/* the pid of the thread that it wakes */
-	bool is_switch, is_syscall, is_mark;
+	bool is_switch, is_syscall, is_mark, is_kprobe;
 
 	const struct pbt_event_ops *ops;
 	struct list_head node, subs;

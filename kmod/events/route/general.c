@@ -60,6 +60,23 @@ static void handle_record(struct perf_event *counter, struct perf_sample_data *d
 	pbt_route_deliver_all(&self->event, data->raw->frag.data);
 }
 
+static DEFINE_PER_CPU(struct pt_regs *, kprobe_regs);
+
+static void handle_kprobe(struct perf_event *counter, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+	struct pt_regs *interrupted = this_cpu_xchg(kprobe_regs, regs);
+
+	handle_record(counter, data, regs);
+	this_cpu_write(kprobe_regs, interrupted);
+}
+
+/* While a record of @event is being delivered: where it hit, if it is a kprobe; or NULL. */
+struct pt_regs *pbt_kprobe_regs(const struct pbt_event *event)
+{
+	return event->is_kprobe ? this_cpu_read(kprobe_regs) : NULL;
+}
+
 static int open_counter(struct general_event *self, unsigned int cpu)
 {
 	struct general_cpu *state = per_cpu_ptr(self->cpus, cpu);
@@ -72,6 +89,7 @@ static int open_counter(struct general_event *self, unsigned int cpu)
 		.sample_period = 1,
 		.pinned = true,
 	};
+	perf_overflow_handler_t handle = self->event.is_kprobe ? handle_kprobe : handle_record;
 	struct perf_event *counter;
 
 	if (state->counter && !READ_ONCE(state->stale))
@@ -79,7 +97,7 @@ static int open_counter(struct general_event *self, unsigned int cpu)
 	WRITE_ONCE(state->stale, false);
 	if (state->counter)
 		perf_event_disable(state->counter);
-	counter = perf_event_create_kernel_counter(&attr, cpu, NULL, handle_record, self);
+	counter = perf_event_create_kernel_counter(&attr, cpu, NULL, handle, self);
 	if (IS_ERR(counter))
 		return PTR_ERR(counter) == -ENODEV ? 0 : PTR_ERR(counter);
 	swap(state->counter, counter);
@@ -230,6 +248,7 @@ static int look_up(struct general_event *self, const char *group, const char *na
 	if (IS_ERR(file))
 		return PTR_ERR(file) == -EINVAL ? -ENOENT : PTR_ERR(file);
 	self->file = file;
+	self->event.is_kprobe = file->event_call->flags & TRACE_EVENT_FL_KPROBE;
 	if (!perf_delivers(file->event_call))
 		return -EOPNOTSUPP;
 	field_names = pbt_tracefs_format(group, name, &self->event.format);
