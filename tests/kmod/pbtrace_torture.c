@@ -30,6 +30,7 @@ struct torture_cpu {
 	struct tasklet_struct softirq;
 	struct irq_work own_irq;
 	call_single_data_t foreign_irq;
+	bool foreign_irq_sent;	/* the kernel's own test for that is a race to KCSAN */
 };
 
 static DEFINE_PER_CPU(struct torture_cpu, cpus);
@@ -103,7 +104,7 @@ static void in_own_softirq(struct tasklet_struct *tasklet)
 	write_events(IN_SOFTIRQ, 2);
 }
 
-static void in_any_irq(void *unused)
+static void in_any_irq(void)
 {
 	write_events(IN_IRQ, 2);
 	if (READ_ONCE(writing) && may_raise())
@@ -112,7 +113,13 @@ static void in_any_irq(void *unused)
 
 static void in_own_irq(struct irq_work *work)
 {
-	in_any_irq(NULL);
+	in_any_irq();
+}
+
+static void in_foreign_irq(void *sent)
+{
+	xchg((bool *)sent, false);
+	in_any_irq();
 }
 
 static void disturb_neighbour(void)
@@ -123,7 +130,8 @@ static void disturb_neighbour(void)
 		other = cpumask_first(cpu_active_mask);
 	if (other != self) {
 		send_nmi(other);
-		smp_call_function_single_async(other, this_cpu_ptr(&cpus.foreign_irq));
+		if (!xchg(this_cpu_ptr(&cpus.foreign_irq_sent), true))
+			smp_call_function_single_async(other, this_cpu_ptr(&cpus.foreign_irq));
 	}
 	put_cpu();
 }
@@ -211,7 +219,7 @@ static int __init torture_init(void)
 
 		tasklet_setup(&state->softirq, in_own_softirq);
 		state->own_irq = IRQ_WORK_INIT_HARD(in_own_irq);
-		INIT_CSD(&state->foreign_irq, in_any_irq, NULL);
+		INIT_CSD(&state->foreign_irq, in_foreign_irq, &state->foreign_irq_sent);
 	}
 	err = nmi_start(in_nmi_handler);
 	if (err)
