@@ -69,6 +69,9 @@ class Fields(EventsTest):
 
     def test_a_return_address_is_never_one_of_ours(self) -> None:
         """A filter has the record filled in further from the tracepoint."""
+        if KERNEL in ("6.1", "6.1-rt"):  # where no event has one
+            self.assertEqual(self.guest.check("pbtrace list -n sock | grep -c data_ready || :"), "0\n")
+            return
         for options in "", "-f 'family == 2'":
             self.guest.check(f"pbtrace record {OUT} -e sk_data_ready {options} -- stir /tmp")
             lines = self.guest.check("pbtrace report -e sk_data_ready /out/trace.pftrace").splitlines()

@@ -6,6 +6,8 @@ from record_support import RecordTest, causes, closing, marks, slices, stat
 
 
 class Snapshots(RecordTest):
+    machine = Machine(disks_mb=(32,))
+
     def test_wrapped_ring(self) -> None:
         self.sh("""
             echo ring > $D/mode
@@ -59,6 +61,30 @@ class Snapshots(RecordTest):
         self.assert_stands_alone(trace)
         self.assert_consecutive(marks(trace))
 
+    def test_a_stalled_disk_costs_neither_the_past_nor_new_events(self) -> None:
+        """The ring is overwritten twice before the file can be made."""
+        self.addCleanup(self.guest.run, "fsfreeze --unfreeze /mnt; umount /mnt")
+        lost, = self.numbers("""
+            modprobe ext4; mke2fs /dev/vda >/dev/null; mount -t ext4 /dev/vda /mnt
+            echo ring > $D/mode; echo 2048 > $D/buffer_kb; echo sched_process_exec > $D/set_event
+            taskset 1 repeat mark 1000 4000
+            fsfreeze --freeze /mnt
+            pbtrace snapshot -o /mnt/trace & R=$!
+            await "grep -q 'State:.D' /proc/$R/status && [ \$(ls /proc/$R/task | wc -l) = 2 ]"
+            for i in $(seq 100); do
+                [ $(ls /proc/$R/task | wc -l) = 2 ] || break
+                taskset 1 repeat mark 8 4000; usleep 50000
+            done
+            taskset 1 repeat mark 500 4000; taskset 1 repeat mark 500 4000
+            fsfreeze --unfreeze /mnt
+            wait $R
+            cp /mnt/trace trace.pftrace
+            [ $(ls -A /mnt | grep -vc lost+found) = 1 ]
+            cat $D/stats/lost""")
+        found = marks(self.trace())
+        self.assertEqual((lost, found), (0, list(range(1000 - len(found), 1000))))
+        self.assertGreater(len(found), 300)
+
     def test_snapshot_of_a_full_stream_tells_of_the_loss(self) -> None:
         self.assertRegex(self.sh("""
             echo 256 > $D/buffer_kb
@@ -96,6 +122,8 @@ class Snapshots(RecordTest):
 
 
 class Triggers(RecordTest):
+    machine = Snapshots.machine
+
     def test_each_kind_rearming_and_the_bound_on_files(self) -> None:
         self.sh("""
             start pbtrace record --ring -b 256K --after 0 --keep 5 -e sched_switch \\

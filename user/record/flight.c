@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "record/flight.h"
 #include "record/header.h"
+#include "record/loan.h"
 #include "record/relay.h"
 
 #define PROGRESS_NS NSEC_PER_SEC
@@ -43,33 +44,70 @@ static void rearm(struct rings *rings, struct rings_copy *newer)
 	rings_copy_newer(rings, newer);
 }
 
+static void begin_file(struct trace *trace, const struct trace_options *options,
+		       struct rings *rings, unsigned int number, uint64_t asked_ns)
+{
+	trace_open(trace, options, rings, number);
+	trace_begin(trace);
+	if (number)
+		add_trigger(trace, asked_ns, "SIGUSR2");
+}
+
+/* A file gets its name only once it is known to be right. A pipe cannot take anything back. */
+static void write_asked(struct trace *trace, const struct trace_options *options,
+			struct rings *rings, unsigned int number)
+{
+	uint64_t asked_ns = rings->session->status.boot_ns;
+	struct rings_copy past;
+	struct loan loan;
+
+	if (names_stream(options->path)) {
+		rings_copy(rings, &past);
+	} else {
+		loan_begin(&loan, rings, &past);
+		begin_file(trace, options, rings, number, asked_ns);
+		move_into(trace, &past);
+		if (loan_end(&loan, &past)) {
+			output_commit(&trace->output);
+			return;
+		}
+		trace_discard(trace);
+	}
+	begin_file(trace, options, rings, number, asked_ns);
+	output_commit(&trace->output);
+	move_into(trace, &past);
+}
+
+/* Into memory first: until the trigger is armed again, a slow disk would cost new events. */
+static void write_triggered(struct trace *trace, const struct trace_options *options,
+			    struct rings *rings, unsigned int number,
+			    const struct pbtrace_status *fired)
+{
+	struct rings_copy past, newer;
+
+	rings_copy(rings, &past);
+	trace_open(trace, options, rings, number);
+	rearm(rings, &newer);
+	trace_begin(trace);
+	output_commit(&trace->output);
+	add_trigger(trace, fired->trigger_ns, fired->trigger_cause);
+	move_into(trace, &past);
+	move_into(trace, &newer);
+	notice("triggered by %s", fired->trigger_cause);
+}
+
 static void save(const struct trace_options *options, struct rings *rings, unsigned int number,
 		 const struct pbtrace_status *fired)
 {
-	uint64_t asked_ns = rings->session->status.boot_ns;
-	struct rings_copy past, newer = {};
 	struct trace trace;
 	char *path;
 
 	session_call(rings->session, PBTRACE_FLUSH, NULL);
-	/* Into memory first: a slow disk must cost neither the past nor new events. */
-	rings_copy(rings, &past);
-	trace_open(&trace, options, rings, number);
 	if (fired)
-		rearm(rings, &newer);
-
-	trace_begin(&trace);
-	output_commit(&trace.output);
-	if (fired)
-		add_trigger(&trace, fired->trigger_ns, fired->trigger_cause);
-	else if (number)
-		add_trigger(&trace, asked_ns, "SIGUSR2");
-	move_into(&trace, &past);
-	move_into(&trace, &newer);
-
+		write_triggered(&trace, options, rings, number, fired);
+	else
+		write_asked(&trace, options, rings, number);
 	path = must(strdup(trace.output.path));
-	if (fired)
-		notice("triggered by %s", fired->trigger_cause);
 	totals_report(trace_end(&trace), path, !number);
 	free(path);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -108,9 +107,20 @@ static void remove_listed_cpus(cpu_set_t *cpus, const char *path)
 	free(list);
 }
 
-void relay_init(void)
+bool start_thread(pthread_t *thread, void *(*run)(void *data), void *data)
 {
 	sigset_t all, before;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	err = pthread_create(thread, NULL, run, data);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !err;
+}
+
+void relay_init(void)
+{
 	pthread_t thread;
 	cpu_set_t cpus;
 
@@ -122,10 +132,7 @@ void relay_init(void)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	write_init();
 
-	/* The threads inherit those CPUs, and leave signals to this one. Fewer will do. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	/* The threads inherit those CPUs. Fewer will do. */
 	for (int i = 1; i < THREADS_MAX && i < CPU_COUNT(&cpus) / CPUS_PER_THREAD; i++)
-		pthread_create(&thread, NULL, help, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+		start_thread(&thread, help, NULL);
 }

@@ -3,6 +3,8 @@
 #ifndef PBTRACE_RELAY_H
 #define PBTRACE_RELAY_H
 
+#include <pthread.h>
+
 #include "record/chunk.h"
 
 /* Each callback runs on one thread at a time, but the two may run at once. */
@@ -18,6 +20,9 @@ struct relay {
 
 /* Keeps this process off isolated CPUs, and starts its threads. Call it after any fork(). */
 void relay_init(void);
+
+/* One that leaves signals to the main thread. False if it cannot be started. */
+bool start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
 
 /* Returns once everything is written. */
 void relay_run(const struct relay *relay);

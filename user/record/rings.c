@@ -8,6 +8,9 @@
 #include "common/message.h"
 #include "record/rings.h"
 
+/* The share of a ring that rings_borrow() copies, which is its lead over the writers. */
+#define LEAD_DIVISOR 16
+
 #define load(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
 static bool before(uint64_t a, uint64_t b)
@@ -86,6 +89,7 @@ static void map_new_rings(struct rings *rings)
 			continue;
 		rings->of[cpu].shared = shared;
 		rings->nr_mapped++;
+		rings->chunk_size = status->chunk_size;
 	}
 }
 
@@ -169,12 +173,15 @@ void rings_release(struct rings *rings, const struct chunk *chunks, size_t count
 	}
 }
 
-/*
- * Newest first, so that a writer which catches up with us only shortens the past.
- * With @needs_all that would open a gap after an earlier copy, so we take nothing.
- */
+enum copy_kind {
+	COPY_NEWEST,	/* as far back as the writers allow */
+	COPY_OLDEST,	/* likewise, but from ring->borrowed on the chunks stay in the ring */
+	COPY_ALL,	/* or nothing, since less would open a gap after an earlier copy */
+};
+
+/* Newest first, so that a writer which catches up with us only shortens the past. */
 static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy *copy, char **room,
-		      bool needs_all)
+		      enum copy_kind kind)
 {
 	size_t total = ring->end - ring->next, first = total;
 	struct chunk *chunks = copy->chunks + copy->count;
@@ -183,14 +190,16 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 		uint64_t position = ring->next + first - 1;
 		struct chunk chunk = chunk_at(rings, ring - rings->of, position);
 
-		chunk.data = memcpy(*room, chunk.data, chunk.size);
+		if (kind != COPY_OLDEST || before(position, ring->borrowed)) {
+			chunk.data = memcpy(*room, chunk.data, chunk.size);
+			*room += chunk.size;
+		}
 		if (!ring_intact(ring->shared, position)) {
-			if (needs_all)
+			if (kind == COPY_ALL)
 				return;
 			note_overwritten(ring);
 			break;
 		}
-		*room += chunk.size;
 		chunks[first - 1] = chunk;
 	}
 	while (first < total && chunks[first].continuation)
@@ -199,37 +208,45 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 	copy->count += total - first;
 }
 
-static void copy_pass(struct rings *rings, struct rings_copy *copy, bool needs_all)
+static void copy_pass(struct rings *rings, struct rings_copy *copy, enum copy_kind kind)
 {
 	size_t total = 0;
 	char *room;
 
 	for_each_ring(ring, rings)
 		total += ring->end - ring->next;
-	*copy = (struct rings_copy){ .size = total * rings->session->status.chunk_size + 1 };
+	*copy = (struct rings_copy){ .size = total * rings->chunk_size + 1 };
 	copy->chunks = must(calloc(total + 1, sizeof(*copy->chunks)));
 	copy->memory = mmap(NULL, copy->size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (copy->memory == MAP_FAILED)
 		die("no memory for a copy of the buffers: %m");
-	madvise(copy->memory, copy->size, MADV_HUGEPAGE);
+	/* A huge page is cleared whole, however little of it is used. */
+	madvise(copy->memory, copy->size, kind == COPY_OLDEST ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
 
 	room = copy->memory;
 	for_each_ring(ring, rings)
-		copy_ring(rings, ring, copy, &room, needs_all);
+		copy_ring(rings, ring, copy, &room, kind);
+}
+
+static void cover_up_to(struct ring *ring, uint64_t end)
+{
+	start_at_oldest(ring);
+	/* We may have been held up for a whole lap. */
+	ring->end = before(end, ring->next) ? ring->next : end;
+}
+
+static void cover_all(struct rings *rings)
+{
+	map_new_rings(rings);
+	for_each_ring(ring, rings)
+		cover_up_to(ring, ring_head(ring->shared));
 }
 
 void rings_copy(struct rings *rings, struct rings_copy *copy)
 {
-	map_new_rings(rings);
-	for_each_ring(ring, rings) {
-		ring->end = ring_head(ring->shared);
-		start_at_oldest(ring);
-		/* We were held up for a whole lap. */
-		if (before(ring->end, ring->next))
-			ring->end = ring->next;
-	}
-	copy_pass(rings, copy, false);
+	cover_all(rings);
+	copy_pass(rings, copy, COPY_NEWEST);
 }
 
 void rings_copy_newer(struct rings *rings, struct rings_copy *copy)
@@ -240,7 +257,40 @@ void rings_copy_newer(struct rings *rings, struct rings_copy *copy)
 		if (!ring_intact(ring->shared, ring->next))
 			ring->end = ring->next;
 	}
-	copy_pass(rings, copy, true);
+	copy_pass(rings, copy, COPY_ALL);
+}
+
+void rings_borrow(struct rings *rings, struct rings_copy *copy)
+{
+	cover_all(rings);
+	for_each_ring(ring, rings)
+		ring->borrowed = ring->next + (ring->end - ring->next + LEAD_DIVISOR - 1) /
+					      LEAD_DIVISOR;
+	copy_pass(rings, copy, COPY_OLDEST);
+}
+
+bool rings_loan_intact(const struct rings *rings)
+{
+	for_each_ring(ring, rings)
+		if (ring->borrowed != ring->end && !ring_intact(ring->shared, ring->borrowed))
+			return false;
+	return true;
+}
+
+bool rings_loan_endangered(const struct rings *rings)
+{
+	for_each_ring(ring, rings)
+		if (ring->borrowed != ring->end &&
+		    !ring_intact(ring->shared, ring->next + (ring->borrowed - ring->next) / 2))
+			return true;
+	return false;
+}
+
+void rings_copy_loan(struct rings *rings, struct rings_copy *copy)
+{
+	for_each_ring(ring, rings)
+		cover_up_to(ring, ring->end);
+	copy_pass(rings, copy, COPY_NEWEST);
 }
 
 void rings_copy_free(struct rings_copy *copy)

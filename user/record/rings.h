@@ -9,6 +9,7 @@
 struct ring {
 	const struct pbtrace_ring *shared;	/* NULL while the CPU has none */
 	uint64_t next, end;			/* what the current pass has left to read */
+	uint64_t borrowed;			/* from here on, a copy points into the ring */
 	uint64_t overwritten, overwritten_ns;	/* before the first chunk that was read */
 	uint64_t lost_known;			/* before we came, and told of since */
 	bool started;
@@ -18,6 +19,7 @@ struct rings {
 	struct session *session;
 	unsigned int nr_cpus, nr_mapped;
 	unsigned int turn;
+	uint32_t chunk_size;
 	struct ring *of;
 };
 
@@ -41,5 +43,16 @@ void rings_copy(struct rings *rings, struct rings_copy *copy);
 /* What has been published since the last copy. */
 void rings_copy_newer(struct rings *rings, struct rings_copy *copy);
 void rings_copy_free(struct rings_copy *copy);
+
+/*
+ * As rings_copy(), but all except the oldest chunks stay where they are. What has
+ * been read of those is right if rings_loan_intact() says so afterwards.
+ */
+void rings_borrow(struct rings *rings, struct rings_copy *copy);
+bool rings_loan_intact(const struct rings *rings);
+/* Some writer is halfway through the oldest chunks. */
+bool rings_loan_endangered(const struct rings *rings);
+/* What is left of the chunks that rings_borrow() found. */
+void rings_copy_loan(struct rings *rings, struct rings_copy *copy);
 
 #endif
