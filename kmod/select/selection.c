@@ -55,8 +55,8 @@ static struct pbt_sub *sub_create(struct pbt_selection *selection, const char *g
 	if (PTR_ERR(event) == -ENOENT)
 		return ERR_PTR(pbt_refuse(selection->session, -ENOENT,
 					  "this kernel has no event %.64s:%.64s", group, name));
-	if (PTR_ERR(event) == -EOPNOTSUPP)
-		return ERR_PTR(pbt_refuse(selection->session, -EOPNOTSUPP,
+	if (PTR_ERR(event) == -EPROTONOSUPPORT)
+		return ERR_PTR(pbt_refuse(selection->session, -EPROTONOSUPPORT,
 					  "the kernel gives %.64s:%.64s to ftrace alone; record the events that it is made from",
 					  group, name));
 	if (IS_ERR(event))

@@ -99,8 +99,8 @@ static unsigned long frame_by_vma(struct pbt_profile *profile, struct place *pla
 /* Returns whether any was new. */
 static bool add_files(struct pbt_profile *profile, struct mm_struct *mm, pid_t pid)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(all, mm, 0);
+	struct vm_area_struct *vma;
 	bool found = false;
 
 	mmap_read_lock(mm);

@@ -119,7 +119,7 @@ TEST_F(protobuf, fields_have_their_known_encodings)
 	memcpy(&float_bits, &minus_two, sizeof(minus_two));
 	EXPECT_BYTES(out, pb_put_uint(out, 1, 150), "\x08\x96\x01");
 	EXPECT_BYTES(out, pb_put_uint(out, 1, -2), "\x08\xfe\xff\xff\xff\xff\xff\xff\xff\xff\x01");
-	EXPECT_BYTES(out, pb_put_sint(out, 16, -2), "\x80\x01\x03");
+	EXPECT_BYTES(out, pb_put_uint(out, 16, pb_zigzag(-2)), "\x80\x01\x03");
 	EXPECT_BYTES(out, pb_put_uint(out, 65536, 0), "\x80\x80\x20\x00");
 	EXPECT_BYTES(out, pb_put_uint(out, PB_NUMBER_MAX, 1), "\xf8\xff\xff\xff\x0f\x01");
 	EXPECT_BYTES(out, pb_put_fixed32(out, 2, float_bits), "\x15\x00\x00\x00\xc0");

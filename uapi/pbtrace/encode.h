@@ -184,11 +184,6 @@ PB_INLINE __u8 *pb_put_uint_quick(__u8 *p, __u32 field, __u64 value)
 	return pb_put_varint_quick(pb_put_tag(p, field, PB_VARINT), value);
 }
 
-PB_INLINE __u8 *pb_put_sint(__u8 *p, __u32 field, __s64 value)
-{
-	return pb_put_uint(p, field, pb_zigzag(value));
-}
-
 /* Also float, given its bit pattern: the kernel has no floating point. */
 PB_INLINE __u8 *pb_put_fixed32(__u8 *p, __u32 field, __u32 value)
 {

@@ -250,7 +250,7 @@ static int look_up(struct general_event *self, const char *group, const char *na
 	self->file = file;
 	self->event.is_kprobe = file->event_call->flags & TRACE_EVENT_FL_KPROBE;
 	if (!perf_delivers(file->event_call))
-		return -EOPNOTSUPP;
+		return -EPROTONOSUPPORT;
 	field_names = pbt_tracefs_format(group, name, &self->event.format);
 	if (IS_ERR(field_names))
 		return PTR_ERR(field_names);

@@ -100,7 +100,7 @@ void pbt_bundle_end_chunk(struct pbtrace_writer *w)
 }
 
 /* Takes back the room that was promised to CompactSched rows, then changes chunks if need be. */
-bool pbt_bundle_make_room(struct pbtrace_writer *w, size_t size)
+static bool make_room(struct pbtrace_writer *w, size_t size)
 {
 	struct pbt_bundle *b = pbt_bundle(w);
 
@@ -111,8 +111,8 @@ bool pbt_bundle_make_room(struct pbtrace_writer *w, size_t size)
 	return pbt_writer_fits(w, size) || pbt_writer_refill(w);
 }
 
-void pbt_bundle_put(struct pbtrace_writer *w, const struct pbt_layout *layout, const void *record,
-		    size_t max, u64 ns)
+static void put_event(struct pbtrace_writer *w, const struct pbt_layout *layout, const void *record,
+		      size_t max, u64 ns)
 {
 	struct pbt_open_event event = pbt_event_open(w, max, ns, current->pid);
 
@@ -132,8 +132,8 @@ static void put_context(struct pbtrace_writer *w, struct task_struct *task, bool
 	rcu_read_unlock();
 #endif
 	if (context.ns_pid || !at_root || moved)
-		pbt_bundle_put(w, context_layout, &context, context_layout->fixed_max,
-			       pbt_bundle_now(w));
+		put_event(w, context_layout, &context, context_layout->fixed_max,
+			  pbt_bundle_now(w));
 }
 
 static void name_thread(struct pbtrace_writer *w, struct task_struct *task, const char *name)
@@ -160,7 +160,7 @@ static void introduce(struct pbtrace_writer *w, pid_t pid)
 
 bool pbt_bundle_prepare(struct pbtrace_writer *w, size_t max, pid_t other_pid)
 {
-	if (!pbt_bundle_make_room(w, PBT_HEAD_MAX + max + 2 * NAMING_MAX))
+	if (!make_room(w, PBT_HEAD_MAX + max + 2 * NAMING_MAX))
 		return false;
 	if (!pbt_thread_known(w, current->pid))
 		introduce(w, current->pid);
@@ -181,9 +181,9 @@ bool pbt_bundle_write(struct pbtrace_writer *w, const struct pbt_layout *layout,
 	if (both > PBT_PAYLOAD_MAX || !pbt_bundle_ready(w, both, other_pid))
 		return false;
 	ns = pbt_bundle_now(w);
-	pbt_bundle_put(w, layout, record, max, ns);
+	put_event(w, layout, record, max, ns);
 	if (extra)
-		pbt_bundle_put(w, extra, record, extra_max, ns);
+		put_event(w, extra, record, extra_max, ns);
 	return true;
 }
 
@@ -195,7 +195,7 @@ void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *nam
 
 	if (!w)
 		return;
-	if (pbt_bundle_make_room(w, NAMING_MAX)) {
+	if (make_room(w, NAMING_MAX)) {
 		name_thread(w, task, name);
 		remember(w, pid);
 	}

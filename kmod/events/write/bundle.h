@@ -128,11 +128,8 @@ static __always_inline bool pbt_event_try_open(struct pbtrace_writer *w, size_t 
 }
 
 /* The slow paths, for a claimed writer. */
-bool pbt_bundle_make_room(struct pbtrace_writer *w, size_t size);
 bool pbt_bundle_prepare(struct pbtrace_writer *w, size_t max, pid_t other_pid);
 void pbt_bundle_restart(struct pbtrace_writer *w);
-void pbt_bundle_put(struct pbtrace_writer *w, const struct pbt_layout *layout, const void *record,
-		    size_t max, u64 ns);
 bool pbt_bundle_write(struct pbtrace_writer *w, const struct pbt_layout *layout,
 		      const struct pbt_layout *extra, const void *record, pid_t other_pid);
 void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *name);

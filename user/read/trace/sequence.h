@@ -14,7 +14,7 @@ struct sequence {
 	struct map names[PF_INTERNED_ARG_NAMES + 1];	/* by table */
 	uint64_t default_track;
 	uint32_t default_clock;
-	char source[PBTRACE_NAME_MAX];			/* the data source that writes it, or empty */
+	char source[PBTRACE_NAME_MAX];			/* its data source, or empty */
 };
 
 struct sequences {
