@@ -62,12 +62,13 @@ class Snapshots(RecordTest):
         self.assert_consecutive(marks(trace))
 
     def test_a_stalled_disk_costs_neither_the_past_nor_new_events(self) -> None:
-        """The ring is overwritten twice before the file can be made."""
+        """The ring is overwritten before the file can be made."""
         self.addCleanup(self.guest.run, "fsfreeze --unfreeze /mnt; umount /mnt")
         lost, = self.numbers("""
             modprobe ext4; mke2fs /dev/vda >/dev/null; mount -t ext4 /dev/vda /mnt
-            echo ring > $D/mode; echo 2048 > $D/buffer_kb; echo sched_process_exec > $D/set_event
-            taskset 1 repeat mark 1000 4000
+            echo ring > $D/mode; echo 4096 > $D/buffer_kb; echo sched_process_exec > $D/set_event
+            taskset 1 repeat mark 1500 4000
+            usleep 200000
             fsfreeze --freeze /mnt
             pbtrace snapshot -o /mnt/trace & R=$!
             await "grep -q 'State:.D' /proc/$R/status && [ \$(ls /proc/$R/task | wc -l) = 2 ]"
@@ -75,15 +76,29 @@ class Snapshots(RecordTest):
                 [ $(ls /proc/$R/task | wc -l) = 2 ] || break
                 taskset 1 repeat mark 8 4000; usleep 50000
             done
-            taskset 1 repeat mark 500 4000; taskset 1 repeat mark 500 4000
+            taskset 1 repeat mark 1200 4000
             fsfreeze --unfreeze /mnt
             wait $R
             cp /mnt/trace trace.pftrace
             [ $(ls -A /mnt | grep -vc lost+found) = 1 ]
             cat $D/stats/lost""")
         found = marks(self.trace())
-        self.assertEqual((lost, found), (0, list(range(1000 - len(found), 1000))))
-        self.assertGreater(len(found), 300)
+        self.assertEqual((lost, found), (0, list(range(1500 - len(found), 1500))))
+        self.assertGreater(len(found), 700)
+
+    def test_a_quiet_ring_is_saved_as_a_pipe_gets_it(self) -> None:
+        """The file is written from the mapping, and the pipe from a copy."""
+        self.sh("""
+            echo ring > $D/mode; echo sched_process_exec > $D/set_event
+            taskset 1 repeat mark 3000 4000
+            echo 0 > $D/enable
+            usleep 200000
+            pbtrace snapshot -o file
+            pbtrace snapshot -o - | cat > pipe""")
+        found = marks(self.trace("file"))
+        self.assertGreater(len(found), 1900)
+        self.assertEqual(found, list(range(3000 - len(found), 3000)))
+        self.assertEqual(marks(self.trace("pipe")), found)
 
     def test_snapshot_of_a_full_stream_tells_of_the_loss(self) -> None:
         self.assertRegex(self.sh("""

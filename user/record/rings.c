@@ -6,10 +6,13 @@
 #include <sys/mman.h>
 
 #include "common/message.h"
+#include "common/units.h"
 #include "record/rings.h"
 
 /* The share of a ring that rings_borrow() copies, which is its lead over the writers. */
-#define LEAD_DIVISOR 16
+#define LEAD_DIVISOR	16
+/* A lead that writers use up faster than this could be gone before anyone notices. */
+#define LEAD_MIN_NS	(100 * NSEC_PER_MSEC)
 
 #define load(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 
@@ -173,15 +176,12 @@ void rings_release(struct rings *rings, const struct chunk *chunks, size_t count
 	}
 }
 
-enum copy_kind {
-	COPY_NEWEST,	/* as far back as the writers allow */
-	COPY_OLDEST,	/* likewise, but from ring->borrowed on the chunks stay in the ring */
-	COPY_ALL,	/* or nothing, since less would open a gap after an earlier copy */
-};
-
-/* Newest first, so that a writer which catches up with us only shortens the past. */
+/*
+ * Newest first, so that a writer which catches up with us only shortens the past.
+ * With @needs_all that would open a gap after an earlier copy, so we take nothing.
+ */
 static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy *copy, char **room,
-		      enum copy_kind kind)
+		      bool needs_all)
 {
 	size_t total = ring->end - ring->next, first = total;
 	struct chunk *chunks = copy->chunks + copy->count;
@@ -190,12 +190,12 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 		uint64_t position = ring->next + first - 1;
 		struct chunk chunk = chunk_at(rings, ring - rings->of, position);
 
-		if (kind != COPY_OLDEST || before(position, ring->borrowed)) {
+		if (before(position, ring->borrowed)) {
 			chunk.data = memcpy(*room, chunk.data, chunk.size);
 			*room += chunk.size;
 		}
 		if (!ring_intact(ring->shared, position)) {
-			if (kind == COPY_ALL)
+			if (needs_all)
 				return;
 			note_overwritten(ring);
 			break;
@@ -208,32 +208,34 @@ static void copy_ring(struct rings *rings, struct ring *ring, struct rings_copy 
 	copy->count += total - first;
 }
 
-static void copy_pass(struct rings *rings, struct rings_copy *copy, enum copy_kind kind)
+static void copy_pass(struct rings *rings, struct rings_copy *copy, bool needs_all)
 {
-	size_t total = 0;
+	size_t total = 0, copied = 0;
 	char *room;
 
-	for_each_ring(ring, rings)
+	for_each_ring(ring, rings) {
 		total += ring->end - ring->next;
-	*copy = (struct rings_copy){ .size = total * rings->chunk_size + 1 };
+		copied += ring->borrowed - ring->next;
+	}
+	*copy = (struct rings_copy){ .size = copied * rings->chunk_size + 1 };
 	copy->chunks = must(calloc(total + 1, sizeof(*copy->chunks)));
 	copy->memory = mmap(NULL, copy->size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (copy->memory == MAP_FAILED)
 		die("no memory for a copy of the buffers: %m");
-	/* A huge page is cleared whole, however little of it is used. */
-	madvise(copy->memory, copy->size, kind == COPY_OLDEST ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+	madvise(copy->memory, copy->size, MADV_HUGEPAGE);
 
 	room = copy->memory;
 	for_each_ring(ring, rings)
-		copy_ring(rings, ring, copy, &room, kind);
+		copy_ring(rings, ring, copy, &room, needs_all);
 }
 
 static void cover_up_to(struct ring *ring, uint64_t end)
 {
 	start_at_oldest(ring);
-	/* We may have been held up for a whole lap. */
-	ring->end = before(end, ring->next) ? ring->next : end;
+	/* After being held up for a whole lap, what is there now is better than nothing. */
+	ring->end = before(ring->next, end) ? end : ring_head(ring->shared);
+	ring->borrowed = ring->end;
 }
 
 static void cover_all(struct rings *rings)
@@ -246,7 +248,7 @@ static void cover_all(struct rings *rings)
 void rings_copy(struct rings *rings, struct rings_copy *copy)
 {
 	cover_all(rings);
-	copy_pass(rings, copy, COPY_NEWEST);
+	copy_pass(rings, copy, false);
 }
 
 void rings_copy_newer(struct rings *rings, struct rings_copy *copy)
@@ -256,17 +258,30 @@ void rings_copy_newer(struct rings *rings, struct rings_copy *copy)
 		ring->end = ring_head(ring->shared);
 		if (!ring_intact(ring->shared, ring->next))
 			ring->end = ring->next;
+		ring->borrowed = ring->end;
 	}
-	copy_pass(rings, copy, COPY_ALL);
+	copy_pass(rings, copy, true);
+}
+
+/* Whether its newest @count chunks were filled within LEAD_MIN_NS of now. */
+static bool is_busy(const struct rings *rings, const struct ring *ring, uint64_t count)
+{
+	const struct pbtrace_ring *shared = ring->shared;
+	uint64_t since_ns = load(shared->chunks[(ring->end - count - 1) & shared->mask].end_ns);
+
+	return since_ns + LEAD_MIN_NS > rings->session->status.boot_ns;
 }
 
 void rings_borrow(struct rings *rings, struct rings_copy *copy)
 {
 	cover_all(rings);
-	for_each_ring(ring, rings)
-		ring->borrowed = ring->next + (ring->end - ring->next + LEAD_DIVISOR - 1) /
-					      LEAD_DIVISOR;
-	copy_pass(rings, copy, COPY_OLDEST);
+	for_each_ring(ring, rings) {
+		uint64_t lead = (ring->end - ring->next) / LEAD_DIVISOR;
+
+		if (lead > 1 && !is_busy(rings, ring, lead))
+			ring->borrowed = ring->next + lead;
+	}
+	copy_pass(rings, copy, false);
 }
 
 bool rings_loan_intact(const struct rings *rings)
@@ -290,7 +305,7 @@ void rings_copy_loan(struct rings *rings, struct rings_copy *copy)
 {
 	for_each_ring(ring, rings)
 		cover_up_to(ring, ring->end);
-	copy_pass(rings, copy, COPY_NEWEST);
+	copy_pass(rings, copy, false);
 }
 
 void rings_copy_free(struct rings_copy *copy)

@@ -45,8 +45,8 @@ void rings_copy_newer(struct rings *rings, struct rings_copy *copy);
 void rings_copy_free(struct rings_copy *copy);
 
 /*
- * As rings_copy(), but all except the oldest chunks stay where they are. What has
- * been read of those is right if rings_loan_intact() says so afterwards.
+ * As rings_copy(), but where a ring is not busy, all except its oldest chunks stay
+ * in it. What has been read of those is right if rings_loan_intact() says so afterwards.
  */
 void rings_borrow(struct rings *rings, struct rings_copy *copy);
 bool rings_loan_intact(const struct rings *rings);
