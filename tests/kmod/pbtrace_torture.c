@@ -119,7 +119,11 @@ static void in_own_irq(struct irq_work *work)
 static void in_foreign_irq(void *sent)
 {
 	xchg((bool *)sent, false);
-	in_any_irq();
+	/* PREEMPT_RT warns of a softirq that is raised here. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		write_events(IN_IRQ, 2);
+	else
+		in_any_irq();
 }
 
 static void disturb_neighbour(void)
