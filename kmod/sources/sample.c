@@ -143,6 +143,19 @@ static void sampler_free(struct sampler *sampler)
 	kfree(sampler);
 }
 
+static int start_profile(struct sampler *sampler, struct pbtrace_instance *instance,
+			 unsigned int hz)
+{
+	int err = pbt_profile_init(&sampler->profile, instance, hz);
+
+	if (err)
+		return err;
+	err = pbt_file_scout_start(&sampler->scout, &sampler->profile);
+	if (err)
+		pbt_profile_destroy(&sampler->profile);
+	return err;
+}
+
 static int sample_setup(struct pbtrace_instance *instance)
 {
 	unsigned int hz = parse_rate(skip_spaces(instance->config)), cpu;
@@ -157,7 +170,7 @@ static int sample_setup(struct pbtrace_instance *instance)
 		return -ENOMEM;
 	sampler->period_ns = NSEC_PER_SEC / hz;
 	sampler->cpus = alloc_percpu(struct sampler_cpu);
-	err = sampler->cpus ? pbt_profile_init(&sampler->profile, instance, hz) : -ENOMEM;
+	err = sampler->cpus ? start_profile(sampler, instance, hz) : -ENOMEM;
 	if (err) {
 		sampler_free(sampler);
 		return err;
@@ -168,7 +181,6 @@ static int sample_setup(struct pbtrace_instance *instance)
 		state->sampler = sampler;
 		pbt_hrtimer_setup(&state->timer, on_tick, HRTIMER_MODE_REL_PINNED_HARD);
 	}
-	pbt_file_scout_init(&sampler->scout, &sampler->profile);
 	instance->context = sampler;
 	return 0;
 }

@@ -9,7 +9,6 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "compat.h"
 #include "core/thread.h"
 #include "sources/user_stack.h"
 
@@ -116,7 +115,7 @@ static bool add_files(struct pbt_profile *profile, struct mm_struct *mm, pid_t p
 	return found;
 }
 
-static void scout_files(struct work_struct *work)
+static void scout_files(struct kthread_work *work)
 {
 	struct pbt_file_scout *scout = container_of(work, struct pbt_file_scout, work);
 	struct task_struct *task;
@@ -137,23 +136,31 @@ static void scout_files(struct work_struct *work)
 
 static void send_scout(struct pbt_file_scout *scout)
 {
-	if (time_before(jiffies, READ_ONCE(scout->resting_until)) || work_pending(&scout->work))
+	if (time_before(jiffies, READ_ONCE(scout->resting_until)))
 		return;
 	WRITE_ONCE(scout->tid, current->pid);
-	queue_work(pbt_unbound_wq, &scout->work);
+	kthread_queue_work(scout->worker, &scout->work);
 }
 
-void pbt_file_scout_init(struct pbt_file_scout *scout, struct pbt_profile *profile)
+int pbt_file_scout_start(struct pbt_file_scout *scout, struct pbt_profile *profile)
 {
-	INIT_WORK(&scout->work, scout_files);
+	scout->worker = kthread_create_worker(0, "pbtrace-scout");
+	if (IS_ERR(scout->worker))
+		return PTR_ERR(scout->worker);
+	/* Samples have no names until it has run, and it delays no real-time task. */
+	sched_set_fifo_low(scout->worker->task);
+	/* Newer kernels leave that to us. */
+	wake_up_process(scout->worker->task);
+	kthread_init_work(&scout->work, scout_files);
 	scout->profile = profile;
 	scout->resting_until = jiffies;
+	return 0;
 }
 
 /* Once no sample is being taken. */
 void pbt_file_scout_stop(struct pbt_file_scout *scout)
 {
-	cancel_work_sync(&scout->work);
+	kthread_destroy_worker(scout->worker);
 }
 
 /*
@@ -169,10 +176,8 @@ static unsigned long frame_by_page(struct pbt_file_scout *scout, unsigned long a
 	int file = -ENOENT;
 	pgoff_t index;
 
-	if (!get_user_page_fast_only(address & PAGE_MASK, 0, &page)) {
-		send_scout(scout);
+	if (!get_user_page_fast_only(address & PAGE_MASK, 0, &page))
 		return frame;
-	}
 	folio = page_folio(page);
 	mapping = folio_test_anon(folio) ? NULL : READ_ONCE(folio->mapping);
 	if (mapping && READ_ONCE(mapping->host))
