@@ -17,7 +17,7 @@
 #define COMPRESSED_BATCH_BYTES	(512 << 10)
 
 /* Guards the variables below, and is held across take(). */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock;
 static pthread_cond_t more_to_take = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t batch_written = PTHREAD_COND_INITIALIZER;
 static const struct relay *running;	/* until it has nothing left to take */
@@ -124,6 +124,7 @@ void relay_init(void)
 	pthread_t thread;
 	cpu_set_t cpus;
 
+	pthread_mutex_init(&lock, NULL);
 	CPU_ZERO(&cpus);
 	sched_getaffinity(0, sizeof(cpus), &cpus);
 	remove_listed_cpus(&cpus, "/sys/devices/system/cpu/isolated");
