@@ -8,7 +8,7 @@ GUEST_BUILD = $(BUILD)/$(KERNEL)
 
 BENCHES := $(addprefix bench-,encoder scaling all-events recorder sources readers)
 
-.PHONY: vm test matrix demo lint bench $(BENCHES) guest-programs sparse-tool
+.PHONY: vm test test-deps matrix demo lint bench $(BENCHES) guest-programs sparse-tool
 
 # CMD is shell text for the guest, so make must not expand the dollars in it.
 unexport CMD
@@ -16,6 +16,11 @@ vm: export VM_COMMAND := $(value CMD)
 vm:
 	@tests/tools/vm -k $(KERNEL) -b $(GUEST_BUILD) -c $(CPUS) -a '$(APPEND)' \
 		-q '$(QEMU_ARGS)' -- "$$VM_COMMAND"
+
+# These start with a Python program, which a minimal system could not run.
+test matrix $(BENCHES): test-deps
+test-deps:
+	@tests/tools/deps test
 
 test:
 	@set -f; tests/run -k $(KERNEL) -b $(BUILD) $(TESTS)

@@ -8,6 +8,8 @@ KCSAN_MINUTES ?= 2
 torture_run = set -f; tests/run -b $(BUILD) -k $(1) --no-limit --files 'torture/$(2).py'
 
 .PHONY: torture torture-cases torture-faults torture-stress torture-races
+torture-cases torture-faults torture-stress torture-races: test-deps
+
 torture:
 	@$(MAKE) -j1 -k --no-print-directory torture-cases torture-faults torture-stress torture-races
 
