@@ -35,7 +35,7 @@ class EightCpus(RecordTest):
         self.sh(f"""
             for cpu in $(seq {cpus - 1}); do echo 1 > /sys/devices/system/cpu/cpu$cpu/online; done
             start taskset -c 0-{cpus - 1} pbtrace record {options} -b 2M -e sched_switch
-            await 'ls | grep -q trace'
+            await 'ls . /tmp | grep -q trace'
             stall
             for cpu in $(seq 0 {cpus - 1}); do taskset -c $cpu repeat mark {3200 // cpus} 4000; done
             kill -CONT $R
@@ -61,8 +61,11 @@ class EightCpus(RecordTest):
         self.assertGreater(len(self.files()), 3)
 
     def test_a_kill_leaves_no_hole(self) -> None:
-        trace = self.record("", """await '[ $(stat -c %s trace.pftrace) -gt 4000000 ]'
-                                   kill -9 $R; wait $R || true""")
+        """Not in /out: 9p puts a write that a kill interrupts at the wrong offset."""
+        trace = self.record("-o /tmp/trace", """
+            until [ $(stat -c %s /tmp/trace) -gt 4000000 ]; do :; done
+            kill -9 $R; wait $R || true
+            cp /tmp/trace .""")
         trace.assert_clean()
         self.assertNotIn(bytes(1024), trace.path.read_bytes())
         self.assertGreater(len(marks(trace)), 900)
@@ -73,7 +76,7 @@ class ManyCpus(EightCpus):
 
 
 class TwoNodes(RecordTest):
-    machine = Machine(cpus=2, qemu_args=" ".join(
+    machine = Machine(cpus="2,sockets=2", qemu_args=" ".join(
         f"-object memory-backend-ram,id=ram{n},size=1G -numa node,cpus={n},memdev=ram{n}" for n in (0, 1)))
 
     def test_each_ring_is_on_the_node_of_its_cpu(self) -> None:
