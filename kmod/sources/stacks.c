@@ -75,7 +75,11 @@ static void take_stack(struct stacks_state *state, const struct pbt_event *event
 
 	/* No unwinder gets through the trampoline of an optimized kprobe. */
 	if (IS_ENABLED(CONFIG_X86) && regs) {
-		pbt_stack_take_interrupted(stack, regs);
+		struct pt_regs before = *regs;
+
+		/* They are as after an int3, which may be past a one-byte push that never ran. */
+		instruction_pointer_set(&before, instruction_pointer(regs) - 1);
+		pbt_stack_take_interrupted(stack, &before);
 		return;
 	}
 	pbt_stack_take_here(stack);
