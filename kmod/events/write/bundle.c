@@ -18,6 +18,23 @@ struct task_context {
 
 static struct pbt_layout *context_layout;
 
+/*
+ * A rename is traced before the name changes. An interrupt or another CPU that
+ * named the thread in between would have the last word, with the old name.
+ */
+static u64 outdated_names[256];
+
+static u64 *outdated_name(const struct task_struct *task)
+{
+	return &outdated_names[(u32)task->pid % ARRAY_SIZE(outdated_names)];
+}
+
+/* Of this thread under this name. It changes each second, in case the name comes back unseen. */
+static u64 name_token(const struct task_struct *task)
+{
+	return pbtrace_hash(task->comm, sizeof(task->comm)) + task->start_time + jiffies / HZ;
+}
+
 int pbt_bundles_init(void)
 {
 	static struct pbt_field fields[] = {
@@ -153,7 +170,7 @@ static void introduce(struct pbtrace_writer *w, pid_t pid)
 {
 	struct task_struct *task = pid ? pbt_find_task(pid) : NULL;
 
-	if (task)
+	if (task && READ_ONCE(*outdated_name(task)) != name_token(task))
 		name_thread(w, task, task->comm);
 	remember(w, pid);
 }
@@ -196,6 +213,8 @@ void pbt_bundle_rename(struct pbt_instance *instance, pid_t pid, const char *nam
 	if (!w)
 		return;
 	if (make_room(w, NAMING_MAX)) {
+		WRITE_ONCE(*outdated_name(task),
+			   strncmp(name, task->comm, sizeof(task->comm)) ? name_token(task) : 0);
 		name_thread(w, task, name);
 		remember(w, pid);
 	}
