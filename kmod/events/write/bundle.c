@@ -170,7 +170,9 @@ static void introduce(struct pbtrace_writer *w, pid_t pid)
 {
 	struct task_struct *task = pid ? pbt_find_task(pid) : NULL;
 
-	if (task && READ_ONCE(*outdated_name(task)) != name_token(task))
+	/* A chunk that stands alone may outlive the rename's, and the old name beats none. */
+	if (task &&
+	    (pbt_writer_stands_alone(w) || READ_ONCE(*outdated_name(task)) != name_token(task)))
 		name_thread(w, task, task->comm);
 	remember(w, pid);
 }
